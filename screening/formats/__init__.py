@@ -1,0 +1,1 @@
+"""Compound, spectrum and table files, in and out."""

@@ -1,0 +1,82 @@
+"""The names that tools give to a spectrum's fields, and ours."""
+
+import re
+from functools import lru_cache
+
+# Every batch has these columns, in this order. Synonyms are compared by their letters and digits alone.
+SYNONYMS = {
+    "name": "compound_name ch$name",
+    "id": "db# accession spectrum_id",
+    "smiles": "ch$smiles canonical_smiles isomeric_smiles pubchem_smiles pubchem_openeye_iso_smiles",
+    "inchi": "ch$iupac std_inchi pubchem_iupac_inchi",
+    "inchikey": "std_inchikey pubchem_iupac_inchikey",
+    "formula": "ch$formula molform form molecular_formula pubchem_molecular_formula",
+    "retention_index": "ri kovats kovats_rti kovats_index",
+    "retention_time": "rt",
+    "nominal_mass": "mw",
+    "exact_mass": "ch$exact_mass monoisotopic_mass pubchem_exact_mass",
+    "cas": "casno cas_number cas_registry_no",
+    "synonyms": "synon synonym",
+    "title": "record_title",
+    "comment": "comments",
+    "license": "licence",
+    "instrument": "ac$instrument source_instrument spectrometer/data_system",
+    "instrument_type": "ac$instrument_type",
+    "ionization": "ionisation ionization_mode ionisation_mode ion_source",
+    "ionization_energy": "ionisation_energy ionization_potential ionization_voltage electron_energy",
+    "collision_energy": "",
+    "ion_mode": "polarity",
+    "ms_type": "ms_level",
+    "spectrum_type": "",
+    "precursor_mz": "pepmass",
+    "precursor_type": "adduct",
+    "derivative_type": "",
+    "derivative_form": "",
+    "scan_range": "scan_range_m/z mass_range_m/z scanning_range acquisition_range",
+}
+PEAK_COUNT = "num_peaks"
+_OTHER_SYNONYMS = {
+    PEAK_COUNT: "pk$num_peak npoints number_of_peaks",
+    # `source` and `line` say where a record was read.
+    "record_source": "source",
+    "record_line": "line",
+}
+_FREE_TEXT = {"synonyms", "comment"}
+_NUMBERS = {"retention_index", "retention_time", "nominal_mass", "exact_mass", "precursor_mz"}
+_PLACEHOLDERS = {"n/a", "na", "nan", "none", "null", "-"}
+_DECIMAL_COMMA = re.compile(r"\d+,\d+")
+
+
+def _letters(key: str) -> str:
+    return re.sub(r"[\W_]", "", key.lower())
+
+
+_COLUMNS = {
+    _letters(key): column
+    for column, keys in (SYNONYMS | _OTHER_SYNONYMS).items()
+    for key in (column, *keys.split())
+}
+
+
+@lru_cache(maxsize=4096)
+def column_for(key: str) -> str:
+    """Our name for a field: a standard one, or else its own in snake case."""
+    return _COLUMNS.get(_letters(key)) or re.sub(r"\W+", "_", key.lower()).strip("_") or "unnamed"
+
+
+def add_field(fields: dict[str, str], column: str, value: str) -> None:
+    """Keep a value. Further names are synonyms; other repeats are joined, unless only one can be true."""
+    value = value.strip()
+    if not value:
+        return
+    single = column in SYNONYMS and column not in _FREE_TEXT
+    if single and column != "name" and column != "id" and value.lower() in _PLACEHOLDERS:
+        return
+    if column in _NUMBERS and _DECIMAL_COMMA.fullmatch(value):
+        value = value.replace(",", ".")
+    if column not in fields:
+        fields[column] = value
+    elif column == "name":
+        add_field(fields, "synonyms", value)
+    elif not single:
+        fields[column] += "; " + value

@@ -1,0 +1,102 @@
+"""Spectra from files, folders, archives and text, whatever their format."""
+
+import io
+import re
+import tarfile
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import IO
+
+import pyarrow as pa
+
+from screening.errors import ScreeningError
+from screening.formats.spectra.batch import Spectra
+from screening.formats.spectra.fields import SYNONYMS
+from screening.formats.spectra.massbank import read_massbank
+from screening.formats.spectra.msp import read_msp
+from screening.formats.spectra.peaks import parse_peaks
+from screening.formats.spectra.records import Record
+from screening.formats.text import FilePath, blocks, extension, label, open_bytes
+
+BATCH_RECORDS = 4096
+BATCH_CHARACTERS = 1 << 21
+# What is read of a folder or an archive.
+EXTENSIONS = (".msp", ".msl", ".mgf", ".jdx", ".dx", ".jcamp", ".txt", ".sdf", ".csv", ".tsv")
+
+_READERS = ((r"^PK\$|^ACCESSION: .*\s+RECORD_TITLE:", read_massbank), ("", read_msp))
+
+
+def read_spectra(source: FilePath) -> Iterator[Spectra]:
+    """Stream the spectra of a file, a folder, a tar archive or standard input ("-") in batches.
+
+    `fields` has the text columns of `fields.SYNONYMS`, `source`, `line` (an integer), and then whatever else
+    the batch's records give. A broken record raises ScreeningError with its file and line.
+    """
+    return _batches(_records_at(source), label(source))
+
+
+def parse_spectra(text: str, source: str = "pasted text") -> Spectra:
+    """The spectra in a text of any format that `read_spectra` reads."""
+    return Spectra.concat(_batches(_records_in(io.BytesIO(text.encode(errors="replace")), source), source))
+
+
+def _records_at(path: FilePath) -> Iterator[Record]:
+    if (folder := Path(path).expanduser()).is_dir():
+        for file in sorted(folder.rglob("*")):
+            if file.is_file() and _holds_spectra(file.relative_to(folder)):
+                yield from _records_at(file)
+        return
+    with open_bytes(path) as stream:
+        yield from (_records_in_tar if extension(path) == ".tar" else _records_in)(stream, label(path))
+
+
+def _holds_spectra(path: Path) -> bool:
+    hidden = any(part.startswith(".") for part in path.parts)
+    return not hidden and extension(path) in EXTENSIONS
+
+
+def _records_in_tar(stream: IO[bytes], source: str) -> Iterator[Record]:
+    try:
+        with tarfile.open(fileobj=stream, mode="r|") as archive:
+            for member in archive:
+                if member.isfile() and _holds_spectra(Path(member.name)):
+                    file = archive.extractfile(member)
+                    assert file is not None
+                    yield from _records_in(io.BytesIO(file.read()), f"{source}/{member.name}")
+    except tarfile.TarError as error:
+        raise ScreeningError(f"{source} is damaged or cut short ({error}). Copy it again.") from None
+
+
+def _records_in(stream: IO[bytes], source: str) -> Iterator[Record]:
+    # Instrument software offers no choice of encoding, and a stray byte in a name does no harm to the peaks.
+    text = blocks(stream, source, errors="replace")
+    head = next(text, "")
+    reader = next(reader for mark, reader in _READERS if re.search(mark, head, re.MULTILINE))
+    return reader(chain([head], text), source)
+
+
+def _batches(records: Iterable[Record], source: str) -> Iterator[Spectra]:
+    batch: list[Record] = []
+    characters = 0
+    for record in records:
+        if len(batch) == BATCH_RECORDS or characters > BATCH_CHARACTERS:
+            yield _assemble(batch)
+            batch, characters = [], 0
+        batch.append(record)
+        characters += len(record.peaks)
+    if not batch:
+        raise ScreeningError(
+            f"{source} holds no spectra. Give MSP, MSL, MGF, JCAMP-DX, MassBank or a peak list."
+        )
+    yield _assemble(batch)
+
+
+def _assemble(records: list[Record]) -> Spectra:
+    peaks = parse_peaks(records)
+    rows = [record.fields for record in records]
+    names = dict.fromkeys(chain(SYNONYMS, ["source", "line"], *rows))
+    columns = {name: pa.array([row.get(name) for row in rows], pa.string()) for name in names}
+    columns["source"] = pa.array([record.source for record in records], pa.string())
+    columns["line"] = pa.array([record.line for record in records], pa.int64())
+    return Spectra(pa.table(columns), *peaks)
