@@ -1,0 +1,1 @@
+"""Structures: parsing, standardising, graphs, formulas, isotopes and derivatives."""

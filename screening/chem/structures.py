@@ -1,0 +1,98 @@
+"""From a user's SMILES, InChI or molblock to one neutral molecule and its identifiers."""
+
+import re
+from typing import NamedTuple
+
+from rdkit import Chem, rdBase
+from rdkit.Chem import rdinchi, rdMolDescriptors
+from rdkit.Chem.MolStandardize import rdMolStandardize
+
+from screening.chem.parents import parent_of
+from screening.errors import Rejected
+
+MOST_ATOMS = 1_000
+LONGEST_LINE_NOTATION = 10_000
+LONGEST_MOLBLOCK = 500_000
+
+# Otherwise "C C O" would be read as methane with a name.
+_NO_NAME = Chem.SmilesParserParams()
+_NO_NAME.parseName = False
+_ATOM_MAP = re.compile(r":\d+]")
+
+_TO_AMIDE = rdMolStandardize.NormalizerFromData(
+    "amide\t[O,S;H1:1]-[C:2]=[N;+0;!$(N-O):3]>>[*;H0:1]=[C:2]-[N:3]", rdMolStandardize.CleanupParameters()
+)
+_TAUTOMERS = rdMolStandardize.TautomerEnumerator()
+_TAUTOMERS.SetMaxTautomers(100)
+_TAUTOMERS.SetRemoveSp3Stereo(False)
+_TAUTOMERS.SetRemoveBondStereo(False)
+
+
+class Structure(NamedTuple):
+    smiles: str
+    inchikey: str | None
+    formula: str
+    exact_mass: float
+    notes: str | None
+
+
+def standardise(text: str | None) -> Structure:
+    """Raise `Rejected` if the text does not describe one neutral molecule, a salt or a solvate of one."""
+    with rdBase.BlockLogs():
+        molecule = _parse(text or "")
+        if molecule.GetNumAtoms() > MOST_ATOMS:
+            raise Rejected(f"too large: over {MOST_ATOMS:,} atoms")
+        smiles = Chem.MolToSmiles(molecule)
+        if not smiles:
+            raise Rejected("no structure")
+        if "*" in smiles or "~" in smiles:
+            raise Rejected("not one definite structure: it has a wildcard atom or bond")
+        if _ATOM_MAP.search(smiles):
+            molecule = _parse(_ATOM_MAP.sub("]", smiles))
+            smiles = Chem.MolToSmiles(molecule)
+        molecule, smiles, notes = parent_of(molecule, smiles)
+        return Structure(
+            smiles,
+            rdinchi.MolToInchiKey(molecule) or None,
+            rdMolDescriptors.CalcMolFormula(molecule, separateIsotopes=True),
+            rdMolDescriptors.CalcExactMolWt(molecule),
+            "; ".join(notes) or None,
+        )
+
+
+def _parse(text: str) -> Chem.Mol:
+    line = text.strip()
+    is_molblock = "M  END" in text
+    longest = LONGEST_MOLBLOCK if is_molblock else LONGEST_LINE_NOTATION
+    if len(text) > longest:
+        raise Rejected(f"too large: over {longest:,} characters")
+    if is_molblock:
+        return _checked(Chem.MolFromMolBlock(text), "molblock")
+    if line[:6].lower() == "inchi=":
+        return _from_inchi("InChI=" + line[6:])
+    # RDKit stops at the first character outside ASCII and keeps what it has read.
+    if not line.isascii() or "\n" in line:
+        raise Rejected("invalid SMILES: it has characters that SMILES does not use")
+    molecule = Chem.MolFromSmiles(line, _NO_NAME)
+    if molecule is None and " " not in line and (drawn := Chem.MolFromSmiles(line, sanitize=False)):
+        for problem in Chem.DetectChemistryProblems(drawn):
+            raise Rejected(f"invalid SMILES: {' '.join(problem.Message().split())}")
+    return _checked(molecule, "SMILES")
+
+
+def _checked(molecule: Chem.Mol | None, notation: str) -> Chem.Mol:
+    if molecule is None:
+        raise Rejected(f"invalid {notation}")
+    return molecule
+
+
+def _from_inchi(inchi: str) -> Chem.Mol:
+    """An InChI does not say where mobile hydrogens sit, and read plainly it turns amides into imidic acids."""
+    molecule = _checked(Chem.MolFromInchi(inchi), "InChI")
+    if "(H" not in inchi or molecule.GetNumAtoms() > MOST_ATOMS:
+        return molecule
+    key = rdinchi.MolToInchiKey(molecule)
+    candidates = sorted(
+        _TAUTOMERS.Enumerate(_TO_AMIDE.normalize(molecule)), key=_TAUTOMERS.ScoreTautomer, reverse=True
+    )
+    return next((tautomer for tautomer in candidates if rdinchi.MolToInchiKey(tautomer) == key), molecule)

@@ -1,0 +1,95 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rdkit import Chem
+
+from screening.chem.structures import standardise
+from screening.errors import Rejected
+
+
+@pytest.mark.parametrize(
+    ("text", "parent", "notes"),
+    [
+        ("OCC", "CCO", None),
+        (" CCO\t", "CCO", None),
+        ("[CH3:1][CH2:2]O", "CCO", None),
+        ("CC(=O)O[O]", "CC(=O)O[O]", None),
+        ("CON(=O)=O", "CO[N+](=O)[O-]", None),
+        ("C[S+](C)[O-]", "CS(C)=O", None),
+        ("C[N-][N+]#N", "CN=[N+]=[N-]", None),
+        ("[N-]=[N+]=O", "N#[N+][O-]", None),
+        ("[C-]#[O+]", "[C-]#[O+]", None),
+        ("[Ar]", "[Ar]", None),
+        ("[NH3+]CC([O-])=O", "NCC(=O)O", "neutralised"),
+        ("C[N+](C)(C)CC([O-])=O", "C[N+](C)(C)CC(=O)[O-]", None),
+        ("CC(=O)[O-].[Na+]", "CC(=O)O", "removed [Na+]; neutralised"),
+        ("CC(=O)O[Na]", "CC(=O)O", "removed [Na+]; neutralised"),
+        ("CC(=O)[O-].CC(=O)[O-].[Ca+2].O", "CC(=O)O", "removed O [Ca+2]; kept one of 2 copies; neutralised"),
+        ("Cl.NCCc1ccccc1", "NCCc1ccccc1", "removed Cl"),
+        ("CCCN.OC(=O)/C=C\\C(=O)O", "CCCN", "removed O=C(O)/C=C\\C(=O)O"),
+        ("InChI=1S/C2H5NO/c1-2(3)4/h1H3,(H2,3,4)", "CC(N)=O", None),
+        ("InChI=1S/C3H6N6/c4-1-7-2(5)9-3(6)8-1/h(H6,4,5,6,7,8,9)", "Nc1nc(N)nc(N)n1", None),
+        ("InChI=1S/C8H9NO2/c1-6(10)9-7-2-4-8(11)5-3-7/h2-5,11H,1H3,(H,9,10)", "CC(=O)Nc1ccc(O)cc1", None),
+        (Chem.MolToMolBlock(Chem.AddHs(Chem.MolFromSmiles("CCO"))), "CCO", None),
+    ],
+)
+def test_parent(text, parent, notes):
+    structure = standardise(text)
+    assert (structure.smiles, structure.notes) == (parent, notes)
+    assert structure._replace(notes=None) == standardise(parent)
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        (None, "no structure"),
+        (" ", "no structure"),
+        ("ethanol", "invalid SMILES"),
+        ("C C O", "invalid SMILES"),
+        ("CC\u2013O", "invalid SMILES"),
+        ("C(C)(C)(C)(C)C", "invalid SMILES"),
+        ("InChI=1S/nonsense", "invalid InChI"),
+        ("*CC*", "not one definite structure"),
+        ("CCCCO.CCCCCC", "mixture or complex"),
+        ("[Fe+2].c1cc[cH-]c1.c1cc[cH-]c1", "mixture or complex"),
+        ("[Na+].[Cl-]", "inorganic salt"),
+        ("CC[N+](C)(C)C.[Cl-]", "permanent ion"),
+        ("[CH3+]", "permanent ion"),
+        ("[Li+].[CH2-]CCC", "permanent ion"),
+        ("C" * 5_000, "too large"),
+        ("C" * 20_000, "too large"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_rejects(text, kind):
+    with pytest.raises(Rejected, match=f"^{kind}"):
+        standardise(text)
+
+
+def test_identifiers():
+    assert standardise("CCO")[1:4] == ("LFQSCWFLJHTTHZ-UHFFFAOYSA-N", "C2H6O", pytest.approx(46.04186))
+
+
+def test_a_label_is_kept():
+    structure = standardise("[2H]C([2H])([2H])O")
+    assert (structure.formula, round(structure.exact_mass, 3)) == ("CHD3O", 35.045)
+
+
+@given(
+    st.sampled_from(
+        ["C[C@H](N)C(=O)[O-].[K+]", "Cn1cnc2c1c(=O)n(C)c(=O)n2C.O", "C/C=C/C(O[O])CO[N+](=O)[O-]"]
+    ),
+    st.integers(1, 10_000),
+)
+def test_spelling_does_not_matter(smiles, seed):
+    (respelled,) = Chem.MolToRandomSmilesVect(Chem.MolFromSmiles(smiles), 1, randomSeed=seed)
+    assert standardise(respelled) == standardise(smiles)
+
+
+@given(st.text("CcNnOSl[]()=#+-.12H@/*", max_size=12))
+def test_any_text_is_rejected_or_stable(text):
+    try:
+        smiles = standardise(text).smiles
+    except Rejected:
+        return
+    assert standardise(smiles).smiles == smiles
