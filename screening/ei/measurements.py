@@ -1,0 +1,122 @@
+"""Spectrum files as a `Dataset`: every record that has a structure, at unit mass, with nothing judged yet."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from screening.chem.formulas import MZ_COLUMNS, nominal_mass
+from screening.chem.graphs import Graphs
+from screening.chem.structures import Structure, standardise
+from screening.ei.dataset import Dataset
+from screening.ei.recovery import read_claim, recover
+from screening.errors import Rejected, ScreeningError
+from screening.formats.spectra import Spectra, read_spectra
+
+STANDARD_ENERGY_EV = 70.0
+
+_FIELDS = [
+    "name", "title", "id", "smiles", "inchi", "derivative_type", "ionization_energy", "collision_energy",
+    "scan_range", "instrument", "source",
+]  # fmt: skip
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
+_MASSBANK_CONTRIBUTOR = re.compile(r"MSBNK-(\w+)-")
+
+
+def read_measurements(sources: Iterable[str | Path]) -> tuple[Dataset, Counter[str]]:
+    """The records that have a structure and peaks, and how many were left out for each reason.
+
+    Besides the usual columns, `records` has `parent_key` (of the structure as the record gave it) and `doubt`
+    (why the record may not be an EI spectrum of its structure, else "").
+    """
+    left_out: Counter[str] = Counter()
+    sources = list(sources)
+    parts = [_convert(batch, left_out) for source in sources for batch in read_spectra(source)]
+    if not sum(map(len, parts)):
+        raise ScreeningError(
+            f"No record of {', '.join(map(str, sources)) or 'the input'} has both peaks and a structure. "
+            "Give each record a SMILES or an InChI field."
+        )
+    return Dataset.concat([part for part in parts if len(part)]), left_out
+
+
+def _convert(batch: Spectra, left_out: Counter[str]) -> Dataset:
+    # The last column gathers all that is heavier than any model's range.
+    cells = batch.owners() * MZ_COLUMNS + np.clip(nominal_mass(batch.mz), 0, MZ_COLUMNS - 1)
+    spectra = np.bincount(cells, batch.intensity, len(batch) * MZ_COLUMNS).reshape(-1, MZ_COLUMNS)
+    spectra[:, 0] = 0
+    spectra /= np.maximum(spectra.max(axis=1, keepdims=True), np.finfo(float).tiny)
+
+    kept, records = [], []
+    for row, (fields, doubt) in enumerate(
+        zip(
+            batch.fields.select(_FIELDS).to_pylist(),
+            [kind == "MS2" for kind in batch.fields["ms_type"].to_pylist()],
+            strict=True,
+        )
+    ):
+        try:
+            records.append(_describe(fields, spectra[row], "not an EI spectrum" if doubt else ""))
+            kept.append(row)
+        except Rejected as reason:
+            left_out[str(reason).partition(":")[0]] += 1
+    table = pd.DataFrame(records)
+    if kept:
+        table["nominal_mass"] = Graphs.from_smiles(table["smiles"].tolist()).nominal_mass
+    return Dataset.from_dense(table, spectra[kept])
+
+
+def _describe(fields: dict[str, Any], spectrum: np.ndarray, doubt: str) -> dict[str, Any]:
+    peaks = np.flatnonzero(spectrum > 0)
+    if not len(peaks):
+        raise Rejected("no peaks")
+    structure = parent = _structure(fields["smiles"], fields["inchi"])
+    label = ""
+    claim = read_claim(" ; ".join(fields[name] or "" for name in ("derivative_type", "title", "name")))
+    if claim and "[Si" not in parent.smiles:
+        mass = int(Graphs.from_smiles([parent.smiles]).nominal_mass[0])
+        if form := recover(parent.smiles, mass, claim, spectrum):
+            structure, label = _structure(form.smiles, None), form.label
+        else:
+            doubt = doubt or "derivative of uncertain structure"
+    scanned = [round(float(number)) for number in _NUMBER.findall(fields["scan_range"] or "")]
+    contributor = _MASSBANK_CONTRIBUTOR.match(fields["id"] or "")
+    return {
+        "name": fields["name"] or fields["id"] or "",
+        "smiles": structure.smiles,
+        "key": key_of(structure),
+        "parent_key": key_of(parent),
+        "energy_ev": _energy(fields),
+        "first_mz": peaks[0],
+        "last_mz": min(max(scanned[1], peaks[-1]), MZ_COLUMNS - 1) if len(scanned) == 2 else MZ_COLUMNS - 1,
+        "source": contributor[1] if contributor else Path(fields["source"]).name,
+        "instrument": fields["instrument"] or "",
+        "derivative": label,
+        "doubt": doubt,
+    }
+
+
+def key_of(structure: Structure) -> str:
+    """What stereoisomers share: the InChIKey's first block."""
+    return structure.inchikey[:14] if structure.inchikey else structure.smiles
+
+
+@lru_cache(maxsize=4096)
+def _structure(smiles: str | None, inchi: str | None) -> Structure:
+    try:
+        return standardise(smiles or inchi)
+    except Rejected:
+        if smiles and inchi:
+            return standardise(inchi)
+        raise
+
+
+def _energy(fields: dict[str, Any]) -> float:
+    """Some contributors file the electron energy as a collision energy."""
+    number = _NUMBER.search(fields["ionization_energy"] or fields["collision_energy"] or "")
+    return float(number[0]) if number and float(number[0]) > 0 else STANDARD_ENERGY_EV
