@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -91,3 +92,8 @@ def excerpt(text: str) -> str:
     """Users' text, quoted and short enough for a one-line message."""
     text = text.strip()
     return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def letters(name: str) -> str:
+    """A name without case, spaces or punctuation, for comparing."""
+    return re.sub(r"[\W_]", "", name.lower())

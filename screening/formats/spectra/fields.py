@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from screening.formats.text import letters
+
 # Every batch has these columns, in this order. Synonyms are compared by their letters and digits alone.
 SYNONYMS = {
     "name": "compound_name ch$name",
@@ -47,12 +49,8 @@ _PLACEHOLDERS = {"n/a", "na", "nan", "none", "null", "-"}
 _DECIMAL_COMMA = re.compile(r"\d+,\d+")
 
 
-def _letters(key: str) -> str:
-    return re.sub(r"[\W_]", "", key.lower())
-
-
 _COLUMNS = {
-    _letters(key): column
+    letters(key): column
     for column, keys in (SYNONYMS | _OTHER_SYNONYMS).items()
     for key in (column, *keys.split())
 }
@@ -61,7 +59,7 @@ _COLUMNS = {
 @lru_cache(maxsize=4096)
 def column_for(key: str) -> str:
     """Our name for a field: a standard one, or else its own in snake case."""
-    return _COLUMNS.get(_letters(key)) or re.sub(r"\W+", "_", key.lower()).strip("_") or "unnamed"
+    return _COLUMNS.get(letters(key)) or re.sub(r"\W+", "_", key.lower()).strip("_") or "unnamed"
 
 
 def add_field(fields: dict[str, str], column: str, value: str) -> None:
