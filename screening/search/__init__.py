@@ -1,0 +1,1 @@
+"""Scores, the index and exact top-k, on arrays alone."""

@@ -1,0 +1,206 @@
+"""Upper bounds on every score, from the 8-bit codes alone.
+
+Each score has an *overlap*: the sum over the query's peaks of a weight times the row's amplitude, times a
+scale for the row. Amplitudes are rounded up and the norm behind the scale is rounded down, so a row whose
+overlap is below `needed_overlap` cannot reach the score asked for.
+
+- Dot products: the overlap is the score.
+- Entropy: the overlap is the sum of sqrt(u * v), and each term of the score is at most that.
+- NIST similarity: the score is the overlap squared. Identity averages that with a term of at most 1, which
+  has the smaller weight. For the reverse match, the square is at most the share of the row's intensity that
+  lies on the query's peaks.
+"""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from screening.search.index import BASE_PEAK, CHECKPOINTS, HIGHEST, LOWEST, TILE, TOP_CODE, Index
+from screening.search.jit import compiled, kernel
+from screening.search.queries import Queries
+from screening.search.scores import (
+    DEFAULT,
+    DOT,
+    ENTROPY,
+    IDENTITY,
+    NIST_BASE_PEAK,
+    REVERSE,
+    SIMILARITY,
+    WIDTH,
+    Score,
+    entropy_power,
+    is_nist,
+    mass_weights,
+)
+
+MARGIN = 1.0001  # covers float32 rounding
+_LEVELS = 128  # steps in which the entropy score's power is tabulated
+
+
+class Tables(NamedTuple):
+    """What a code stands for, as [level, code]. Only the entropy score has more than one level."""
+
+    amplitude: np.ndarray  # uint8, at least TOP_CODE times the amplitude
+    mass: np.ndarray  # float32, at most what the peak adds to the norm, before its weight
+    mass_weights: np.ndarray
+
+
+class RowTerms(NamedTuple):
+    """As [scan range, place]."""
+
+    scale: np.ndarray
+    level: np.ndarray  # one row serves all ranges, unless the score is entropy
+
+
+@lru_cache(maxsize=16)
+def tables(score: Score) -> Tables:
+    highest, lowest = HIGHEST / BASE_PEAK, LOWEST / BASE_PEAK
+    powers = np.array([[score.intensity_power]])
+    amplitude_powers, mass_powers = powers, 2 * powers
+    if score.kind == ENTROPY:
+        mass_powers = np.arange(_LEVELS + 1)[:, None] / _LEVELS
+        amplitude_powers = mass_powers / 2
+    elif is_nist(score.kind):
+        highest, lowest = (np.floor(NIST_BASE_PEAK * side + 0.5) for side in (highest, lowest))
+        # A count of 1 is skipped unless the query is higher there.
+        highest, lowest = highest / NIST_BASE_PEAK, np.where(lowest > 1, lowest, 0) / NIST_BASE_PEAK
+        amplitude_powers = mass_powers if score.kind == REVERSE else powers
+    amplitude = np.ceil(TOP_CODE * highest**amplitude_powers) * (highest > 0)
+    mass = lowest**mass_powers * (lowest > 0)
+    return Tables(amplitude.astype(np.uint8), mass.astype(np.float32), mass_weights(score) ** 2)
+
+
+@kernel
+def codes_are_amplitudes(score: Score) -> bool:
+    return score.kind == DOT and score.intensity_power == 0.5
+
+
+def peak_weights(score: Score, queries: Queries) -> np.ndarray:
+    """The weight of each query peak in the overlap."""
+    owners = np.repeat(np.arange(len(queries.low)), np.diff(queries.start))
+    values, weights = queries.weighed[owners, queries.peaks], mass_weights(score)[queries.peaks]
+    if score.kind == DOT:
+        return weights * values
+    return weights**2 * (1 if score.kind == REVERSE else np.sqrt(values))
+
+
+def query_norms(score: Score, queries: Queries) -> np.ndarray:
+    """NIST starts at the row's first peak, so the query's norm is [query, that m/z]; otherwise it is 1."""
+    if score.kind not in (SIMILARITY, IDENTITY):
+        return np.ones((len(queries.low), 1), np.float32)
+    masses = np.where(queries.weighed > 1, queries.weighed, 0) * mass_weights(score) ** 2
+    return np.ascontiguousarray(np.sqrt(masses[:, ::-1].cumsum(axis=1))[:, ::-1], np.float32)
+
+
+@kernel
+def needed_overlap(kind: int, score: float) -> float:
+    if not is_nist(kind):
+        return score / MARGIN
+    square = score / 1000 if kind == SIMILARITY else max(score / 500 - 1, 0.0)
+    return (square if kind == REVERSE else math.sqrt(square)) / MARGIN
+
+
+def row_terms(score: Score, index: Index, lows: np.ndarray, high: int) -> RowTerms:
+    """The rows' terms for the scan ranges from each of `lows`, which rise, to `high`."""
+    _, mass, weights = tables(score)
+    one_level = np.zeros((1, len(index.first_count)), np.uint8)
+
+    def sums(table: np.ndarray, level: np.ndarray = one_level, lows: np.ndarray = lows) -> np.ndarray:
+        out = np.zeros((len(lows), len(index.first_count)), np.float32)
+        stored = has_stored_norms(score, index, high)
+        compiled(_sum_tails)(index, table, level[0], weights, lows, high, stored, out)
+        return out
+
+    if score.kind != ENTROPY:
+        return RowTerms(scale_of(sums(mass), root=score.kind != REVERSE), one_level)
+
+    # With x the share of the base peak, the entropy is ln(sum of x) + (sum of -x ln x) / (sum of x).
+    least, most, least_spread, most_spread = (sums(table) for table in _entropy_tables())
+    lower, upper = np.zeros(least.shape, np.uint8), np.zeros(least.shape, np.uint8)
+    compiled(_entropy_levels)(least, most, least_spread, most_spread, lower, upper)
+    norms = [sums(mass, upper[i : i + 1], lows[i : i + 1]) for i in range(len(lows))]
+    return RowTerms(scale_of(np.concatenate(norms)), lower)
+
+
+def has_stored_norms(score: Score, index: Index, high: int) -> bool:
+    return score == DEFAULT and high >= index.lines.shape[1] - 1
+
+
+def scale_of(norms: np.ndarray, root: bool = True) -> np.ndarray:
+    """Turn sums into scales, in place. A sum that float32 may have lost gives a scale that bounds nothing."""
+    np.maximum(norms - np.float32(1e-30), 0, out=norms)
+    with np.errstate(divide="ignore", over="ignore"):
+        return np.reciprocal(np.sqrt(norms, out=norms) if root else norms, out=norms)
+
+
+@lru_cache(maxsize=1)
+def _entropy_tables() -> list[np.ndarray]:
+    shares = np.arange(BASE_PEAK + 1) / BASE_PEAK
+    spread = -shares * np.log(np.where(shares > 0, shares, 1))
+    spans = [spread[low : high + 1] for low, high in zip(LOWEST, HIGHEST, strict=True)]
+    sides = shares[LOWEST], shares[HIGHEST], [span.min() for span in spans], [span.max() for span in spans]
+    return [np.array([side], np.float32) for side in sides]
+
+
+@kernel
+def _entropy_levels(
+    least: np.ndarray,
+    most: np.ndarray,
+    least_spread: np.ndarray,
+    most_spread: np.ndarray,
+    lower: np.ndarray,
+    upper: np.ndarray,
+) -> None:
+    for i in range(len(least)):
+        for j in range(least.shape[1]):
+            if least[i, j] > 0:
+                lowest = math.log(least[i, j]) + least_spread[i, j] / most[i, j] - 0.001
+                highest = math.log(most[i, j]) + most_spread[i, j] / least[i, j] + 0.001
+                lower[i, j] = math.floor(_LEVELS * entropy_power(max(lowest, 0.0)))
+                upper[i, j] = math.ceil(_LEVELS * entropy_power(highest))
+
+
+STORED_UNIT = 1 / (WIDTH * BASE_PEAK)  # from Index.tail_sums to the units of Tables
+
+
+@kernel
+def _sum_tails(
+    index: Index,
+    table: np.ndarray,
+    level: np.ndarray,
+    weights: np.ndarray,
+    lows: np.ndarray,
+    high: int,
+    stored: bool,
+    out: np.ndarray,
+) -> None:
+    """From the highest range down, add only the lines that the last sum, or a stored one, lacks."""
+    for tile in range(len(index.lines)):
+        lines, first = index.lines[tile], tile * TILE
+        levels = level[first : first + TILE]
+        summed_from = min(high + 1, len(lines))
+        for r in range(len(lows) - 1, -1, -1):
+            sums = out[r, first : first + TILE]
+            checkpoint = 0
+            while checkpoint < len(CHECKPOINTS) and CHECKPOINTS[checkpoint] < lows[r]:
+                checkpoint += 1
+            if stored and checkpoint < len(CHECKPOINTS) and CHECKPOINTS[checkpoint] < summed_from:
+                summed_from = CHECKPOINTS[checkpoint]
+                for i in range(TILE):
+                    sums[i] = index.tail_sums[checkpoint, first : first + TILE][i] * np.float32(STORED_UNIT)
+            elif r + 1 < len(lows):
+                for i in range(TILE):
+                    sums[i] = out[r + 1, first : first + TILE][i]
+            for m in range(lows[r], summed_from):
+                if lines[m] == 0:
+                    continue
+                codes, weight, values = index.codes[lines[m]], np.float32(weights[m]), table[0]
+                if len(table) == 1:
+                    for i in range(TILE):
+                        sums[i] += weight * values[codes[i]]
+                else:
+                    for i in range(TILE):
+                        sums[i] += weight * table[levels[i], codes[i]]
+            summed_from = min(summed_from, lows[r])

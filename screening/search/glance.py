@@ -1,0 +1,68 @@
+"""The search for a process that asks one question: NumPy bounds every row, and the best are scored first.
+
+It ends before numba could have been loaded, and gives the same hits as the compiled scan.
+"""
+
+import heapq
+from collections.abc import Sequence
+
+import numpy as np
+
+from screening.search.best import Best
+from screening.search.bounds import (
+    STORED_UNIT,
+    has_stored_norms,
+    needed_overlap,
+    peak_weights,
+    scale_of,
+    tables,
+)
+from screening.search.index import CHECKPOINTS, TOP_CODE, Index
+from screening.search.parts import Part
+from screening.search.rescoring import Job, rescore
+from screening.search.scores import WIDTH
+
+
+def glance(job: Job, parts: Sequence[Part], best: Best) -> None:
+    """Fill `best`, for a score whose amplitudes are the codes themselves."""
+    weights = (peak_weights(job.score, job.queries) / TOP_CODE).astype(np.float32)
+    for q in range(len(job.queries.low)):
+        peaks = slice(*job.queries.start[q : q + 2])
+        bounds = [_bounds(job, q, part, job.queries.peaks[peaks], weights[peaks]) for part in parts]
+        heap = [(-float(bound.max(initial=0)), number) for number, bound in enumerate(bounds)]
+        heapq.heapify(heap)
+        while heap and -heap[0][0] > needed_overlap(job.score.kind, best.scores[q, -1]):
+            number = heap[0][1]
+            place, part = int(bounds[number].argmax()), parts[number]
+            rescore(job, q, part.index, part.selection, place, np.zeros((2, WIDTH)), best)
+            bounds[number][place] = 0
+            heapq.heapreplace(heap, (-float(bounds[number].max()), number))
+
+
+def _bounds(job: Job, q: int, part: Part, peaks: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    index, (_, allowed, retention) = part.index, part.selection
+    inside = peaks < index.lines.shape[1]
+    codes = index.codes.take(index.lines[:, peaks[inside]], axis=0)
+    overlaps = np.concatenate([weights[inside] @ tile.astype(np.float32) for tile in codes] or [[]])
+    scale = scale_of(_norms(job, q, index))
+    bounds = np.multiply(overlaps, scale, out=overlaps, where=overlaps > 0)[: len(index.offsets)]
+    if len(allowed):
+        bounds[~allowed[index.offsets]] = 0
+    if len(retention):
+        bounds[
+            (retention[index.offsets] < job.windows[q, 0]) | (retention[index.offsets] > job.windows[q, 1])
+        ] = 0
+    return bounds
+
+
+def _norms(job: Job, q: int, index: Index) -> np.ndarray:
+    low, stop = job.queries.low[q], min(job.queries.high + 1, index.lines.shape[1])
+    _, mass, weights = tables(job.score)
+    norms = np.zeros(len(index.first_count), np.float32)
+    checkpoint = np.searchsorted(CHECKPOINTS, low)
+    if has_stored_norms(job.score, index, job.queries.high) and checkpoint < len(CHECKPOINTS):
+        stop = min(stop, CHECKPOINTS[checkpoint])
+        norms += index.tail_sums[checkpoint] * np.float32(STORED_UNIT)
+    for m in range(low, stop):
+        norms += (mass[0] * np.float32(weights[m])).take(index.codes[index.lines[:, m]].ravel())
+    return norms

@@ -1,0 +1,106 @@
+"""The exact best hits of each query over many partitions."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+
+import numpy as np
+
+from screening.search.best import Best, no_hits, offer_all
+from screening.search.bounds import RowTerms, codes_are_amplitudes, row_terms
+from screening.search.glance import glance
+from screening.search.jit import compiled
+from screening.search.parts import Part
+from screening.search.queries import ScanRange, prepare
+from screening.search.rescoring import Job
+from screening.search.scores import Score, mass_weights
+
+_CACHE_BYTES = 2**28
+
+
+def top_k(
+    parts: Sequence[Part],
+    spectra: np.ndarray,
+    score: Score,
+    top: int,
+    scan_range: ScanRange | None = None,
+    windows: np.ndarray | None = None,
+    *,
+    threads: int = 1,
+    one_off: bool = False,
+) -> Best:
+    """The `top` hits of each dense spectrum: those of brute force, with ties going to the lower row.
+
+    `windows` is [queries, 2], the retention indices that a hit may have. `one_off` says that the process
+    will not search again, so a small job should not wait for numba. Parts are fetched one at a time.
+    """
+    interpreted = one_off and codes_are_amplitudes(score) and len(spectra) * (len(parts) + 3 * top) <= 1200
+    queries = prepare(spectra, score, scan_range, interpreted=interpreted)
+    windows = np.full((len(spectra), 2), np.nan) if windows is None else np.array(windows, float, order="C")
+    job = Job(score, mass_weights(score), queries, windows)
+    if interpreted:
+        best = no_hits(len(spectra), top)
+        glance(job, list(parts), best)
+        return best
+    return _scan_parts(job, parts, top, threads)
+
+
+def merge(results: Sequence[Best]) -> Best:
+    """The best hits of several searches for the same queries, written into the first."""
+    for other in results[1:]:
+        compiled(offer_all)(results[0], other)
+    return results[0]
+
+
+def _scan_parts(job: Job, parts: Sequence[Part], top: int, threads: int) -> Best:
+    from screening.search.scan import make_plan, make_scratch, scan
+
+    plan, scan_part = make_plan(job), compiled(scan)
+
+    def work(numbers: Iterator[int]) -> Best:
+        best, scratch = no_hits(len(job.windows), top), make_scratch()
+        for number in numbers if len(plan.order) else ():
+            part = parts[number]
+            terms = _terms.get(job, part, plan.lows)
+            scan_part(job, plan, part.index, terms, part.selection, scratch, best)
+        return best
+
+    numbers = iter(range(len(parts)))
+    helpers = [_pool().submit(work, numbers) for _ in range(min(threads, len(parts)) - 1)]
+    try:
+        return merge([work(numbers), *(helper.result() for helper in helpers if not helper.cancel())])
+    finally:
+        list(numbers)  # after an error or an interrupt, the helpers find nothing left
+
+
+@lru_cache(maxsize=1)
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(256, "search")
+
+
+class _TermCache:
+    """Row terms by partition, score and scan range. The oldest go first."""
+
+    def __init__(self) -> None:
+        self._terms: OrderedDict[tuple, RowTerms] = OrderedDict()
+        self._bytes = 0
+        self._lock = threading.Lock()
+
+    def get(self, job: Job, part: Part, lows: np.ndarray) -> RowTerms:
+        if len(lows) > 1:  # the same mix of ranges will hardly come again
+            return row_terms(job.score, part.index, lows, job.queries.high)
+        key = (part.name, job.score, int(lows[0]), job.queries.high)
+        terms = self._terms.get(key)
+        if terms is None:
+            terms = row_terms(job.score, part.index, lows, job.queries.high)
+            with self._lock:
+                if self._terms.setdefault(key, terms) is terms:
+                    self._bytes += terms.scale.nbytes + terms.level.nbytes
+                while self._bytes > _CACHE_BYTES:
+                    self._bytes -= sum(array.nbytes for array in self._terms.popitem(last=False)[1])
+        return terms
+
+
+_terms = _TermCache()
