@@ -1,8 +1,8 @@
 """Upper bounds on every score, from the 8-bit codes alone.
 
-Each score has an *overlap*: the sum over the query's peaks of a weight times the row's amplitude, times a
-scale for the row. Amplitudes are rounded up and the norm behind the scale is rounded down, so a row whose
-overlap is below `needed_overlap` cannot reach the score asked for.
+Each score has an *overlap*: the sum over the query's peaks of a weight times the row's amplitude, over the
+row's norm. Amplitudes are rounded up and norms down, so a row whose overlap is below `needed_overlap` cannot
+reach the score asked for.
 
 - Dot products: the overlap is the score.
 - Entropy: the overlap is the sum of sqrt(u * v), and each term of the score is at most that.
@@ -50,7 +50,7 @@ class Tables(NamedTuple):
 class RowTerms(NamedTuple):
     """As [scan range, place]."""
 
-    scale: np.ndarray
+    square_norm: np.ndarray
     level: np.ndarray  # one row serves all ranges, unless the score is entropy
 
 
@@ -86,12 +86,12 @@ def peak_weights(score: Score, queries: Queries) -> np.ndarray:
     return weights**2 * (1 if score.kind == REVERSE else np.sqrt(values))
 
 
-def query_norms(score: Score, queries: Queries) -> np.ndarray:
+def query_square_norms(score: Score, queries: Queries) -> np.ndarray:
     """NIST starts at the row's first peak, so the query's norm is [query, that m/z]; otherwise it is 1."""
     if score.kind not in (SIMILARITY, IDENTITY):
         return np.ones((len(queries.low), 1), np.float32)
     masses = np.where(queries.weighed > 1, queries.weighed, 0) * mass_weights(score) ** 2
-    return np.ascontiguousarray(np.sqrt(masses[:, ::-1].cumsum(axis=1))[:, ::-1], np.float32)
+    return np.ascontiguousarray(masses[:, ::-1].cumsum(axis=1)[:, ::-1], np.float32)
 
 
 @kernel
@@ -108,31 +108,24 @@ def row_terms(score: Score, index: Index, lows: np.ndarray, high: int) -> RowTer
     one_level = np.zeros((1, len(index.first_count)), np.uint8)
 
     def sums(table: np.ndarray, level: np.ndarray = one_level, lows: np.ndarray = lows) -> np.ndarray:
-        out = np.zeros((len(lows), len(index.first_count)), np.float32)
+        out = np.empty((len(lows), len(index.first_count)), np.float32)
         stored = has_stored_norms(score, index, high)
         compiled(_sum_tails)(index, table, level[0], weights, lows, high, stored, out)
         return out
 
     if score.kind != ENTROPY:
-        return RowTerms(scale_of(sums(mass), root=score.kind != REVERSE), one_level)
+        return RowTerms(sums(mass) ** 2 if score.kind == REVERSE else sums(mass), one_level)
 
     # With x the share of the base peak, the entropy is ln(sum of x) + (sum of -x ln x) / (sum of x).
     least, most, least_spread, most_spread = (sums(table) for table in _entropy_tables())
     lower, upper = np.zeros(least.shape, np.uint8), np.zeros(least.shape, np.uint8)
     compiled(_entropy_levels)(least, most, least_spread, most_spread, lower, upper)
     norms = [sums(mass, upper[i : i + 1], lows[i : i + 1]) for i in range(len(lows))]
-    return RowTerms(scale_of(np.concatenate(norms)), lower)
+    return RowTerms(np.concatenate(norms), lower)
 
 
 def has_stored_norms(score: Score, index: Index, high: int) -> bool:
     return score == DEFAULT and high >= index.lines.shape[1] - 1
-
-
-def scale_of(norms: np.ndarray, root: bool = True) -> np.ndarray:
-    """Turn sums into scales, in place. A sum that float32 may have lost gives a scale that bounds nothing."""
-    np.maximum(norms - np.float32(1e-30), 0, out=norms)
-    with np.errstate(divide="ignore", over="ignore"):
-        return np.reciprocal(np.sqrt(norms, out=norms) if root else norms, out=norms)
 
 
 @lru_cache(maxsize=1)
@@ -177,30 +170,51 @@ def _sum_tails(
     out: np.ndarray,
 ) -> None:
     """From the highest range down, add only the lines that the last sum, or a stored one, lacks."""
-    for tile in range(len(index.lines)):
-        lines, first = index.lines[tile], tile * TILE
-        levels = level[first : first + TILE]
-        summed_from = min(high + 1, len(lines))
-        for r in range(len(lows) - 1, -1, -1):
-            sums = out[r, first : first + TILE]
-            checkpoint = 0
-            while checkpoint < len(CHECKPOINTS) and CHECKPOINTS[checkpoint] < lows[r]:
-                checkpoint += 1
-            if stored and checkpoint < len(CHECKPOINTS) and CHECKPOINTS[checkpoint] < summed_from:
-                summed_from = CHECKPOINTS[checkpoint]
-                for i in range(TILE):
-                    sums[i] = index.tail_sums[checkpoint, first : first + TILE][i] * np.float32(STORED_UNIT)
-            elif r + 1 < len(lows):
-                for i in range(TILE):
-                    sums[i] = out[r + 1, first : first + TILE][i]
-            for m in range(lows[r], summed_from):
-                if lines[m] == 0:
-                    continue
-                codes, weight, values = index.codes[lines[m]], np.float32(weights[m]), table[0]
-                if len(table) == 1:
-                    for i in range(TILE):
-                        sums[i] += weight * values[codes[i]]
-                else:
-                    for i in range(TILE):
-                        sums[i] += weight * table[levels[i], codes[i]]
-            summed_from = min(summed_from, lows[r])
+    summed_from = min(high + 1, index.lines.shape[1])
+    for r in range(len(lows) - 1, -1, -1):
+        checkpoint = 0
+        while checkpoint < len(CHECKPOINTS) and CHECKPOINTS[checkpoint] < lows[r]:
+            checkpoint += 1
+        if stored and checkpoint < len(CHECKPOINTS) and CHECKPOINTS[checkpoint] < summed_from:
+            summed_from = CHECKPOINTS[checkpoint]
+            _scaled_copy(index.tail_sums[checkpoint], STORED_UNIT, out[r])
+        elif r + 1 < len(lows):
+            _scaled_copy(out[r + 1], 1.0, out[r])
+        else:
+            out[r].fill(0)
+        for m in range(lows[r], summed_from):
+            for tile in range(len(index.lines)):
+                if index.lines[tile, m] != 0:
+                    places = slice(tile * TILE, (tile + 1) * TILE)
+                    codes = index.codes[index.lines[tile, m]]
+                    if stored:
+                        _add_squares(codes, np.float32(weights[m] / TOP_CODE**2), out[r][places])
+                    else:
+                        _add_masses(codes, np.float32(weights[m]), table, level[places], out[r][places])
+        summed_from = min(summed_from, lows[r])
+
+
+@kernel
+def _scaled_copy(source: np.ndarray, factor: float, out: np.ndarray) -> None:
+    for i in range(len(out)):
+        out[i] = source[i] * np.float32(factor)
+
+
+@kernel
+def _add_squares(codes: np.ndarray, weight: np.float32, out: np.ndarray) -> None:
+    """A share of the base peak is above the square of the code below its own, and this needs no table."""
+    for i in range(TILE):
+        below = np.float32(max(codes[i], np.uint8(1))) - np.float32(1)
+        out[i] += weight * below * below
+
+
+@kernel
+def _add_masses(
+    codes: np.ndarray, weight: np.float32, table: np.ndarray, levels: np.ndarray, out: np.ndarray
+) -> None:
+    if len(table) == 1:
+        for i in range(TILE):
+            out[i] += weight * table[0, codes[i]]
+    else:
+        for i in range(TILE):
+            out[i] += weight * table[levels[i], codes[i]]

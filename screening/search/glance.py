@@ -11,20 +11,28 @@ import numpy as np
 from screening.search.best import Best
 from screening.search.bounds import (
     STORED_UNIT,
+    codes_are_amplitudes,
     has_stored_norms,
     needed_overlap,
     peak_weights,
-    scale_of,
     tables,
 )
 from screening.search.index import CHECKPOINTS, TOP_CODE, Index
 from screening.search.parts import Part
 from screening.search.rescoring import Job, rescore
-from screening.search.scores import WIDTH
+from screening.search.scores import WIDTH, Score
+
+# About as many rows can be scored, or partitions bounded, in the time that numba takes to load.
+_BUDGET = 1000
 
 
-def glance(job: Job, parts: Sequence[Part], best: Best) -> None:
-    """Fill `best`, for a score whose amplitudes are the codes themselves."""
+def is_small(score: Score, queries: int, parts: int, top: int) -> bool:
+    return codes_are_amplitudes(score) and queries * (parts + 3 * top) <= _BUDGET
+
+
+def glance(job: Job, parts: Sequence[Part], best: Best) -> bool:
+    """Fill `best` for a job that `is_small`. Gives up, returning False, where too many rows nearly tie."""
+    budget = _BUDGET
     weights = (peak_weights(job.score, job.queries) / TOP_CODE).astype(np.float32)
     for q in range(len(job.queries.low)):
         peaks = slice(*job.queries.start[q : q + 2])
@@ -32,11 +40,14 @@ def glance(job: Job, parts: Sequence[Part], best: Best) -> None:
         heap = [(-float(bound.max(initial=0)), number) for number, bound in enumerate(bounds)]
         heapq.heapify(heap)
         while heap and -heap[0][0] > needed_overlap(job.score.kind, best.scores[q, -1]):
+            if (budget := budget - 1) < 0:
+                return False
             number = heap[0][1]
             place, part = int(bounds[number].argmax()), parts[number]
             rescore(job, q, part.index, part.selection, place, np.zeros((2, WIDTH)), best)
             bounds[number][place] = 0
             heapq.heapreplace(heap, (-float(bounds[number].max()), number))
+    return True
 
 
 def _bounds(job: Job, q: int, part: Part, peaks: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -44,8 +55,9 @@ def _bounds(job: Job, q: int, part: Part, peaks: np.ndarray, weights: np.ndarray
     inside = peaks < index.lines.shape[1]
     codes = index.codes.take(index.lines[:, peaks[inside]], axis=0)
     overlaps = np.concatenate([weights[inside] @ tile.astype(np.float32) for tile in codes] or [[]])
-    scale = scale_of(_norms(job, q, index))
-    bounds = np.multiply(overlaps, scale, out=overlaps, where=overlaps > 0)[: len(index.offsets)]
+    with np.errstate(divide="ignore"):
+        np.divide(overlaps, np.sqrt(_square_norms(job, q, index)), out=overlaps, where=overlaps > 0)
+    bounds = overlaps[: len(index.offsets)]
     if len(allowed):
         bounds[~allowed[index.offsets]] = 0
     if len(retention):
@@ -55,7 +67,7 @@ def _bounds(job: Job, q: int, part: Part, peaks: np.ndarray, weights: np.ndarray
     return bounds
 
 
-def _norms(job: Job, q: int, index: Index) -> np.ndarray:
+def _square_norms(job: Job, q: int, index: Index) -> np.ndarray:
     low, stop = job.queries.low[q], min(job.queries.high + 1, index.lines.shape[1])
     _, mass, weights = tables(job.score)
     norms = np.zeros(len(index.first_count), np.float32)

@@ -5,6 +5,7 @@ which any of its rows has a peak, so a query reads only the lines of its own pea
 of the intensity, rounded up. The few bits that it leaves out are packed apart, row by row.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ LOWEST = np.minimum(np.r_[0, HIGHEST[:-1] + 1], HIGHEST)
 _CODES = np.searchsorted(HIGHEST, np.arange(BASE_PEAK + 1)).astype(np.uint8)
 _SPARE_BITS = np.array([int(span).bit_length() for span in HIGHEST - LOWEST])
 # The default score's norm is stored from each of these m/z upward, near where instruments start to scan.
-CHECKPOINTS = np.array([16, 28, 40, 52, 72])
+CHECKPOINTS = np.array([15, 27, 39, 51, 70])
 
 _SIGNATURE = int.from_bytes(b"msindex1", "little")
 _ALIGNMENT = 64
@@ -80,6 +81,10 @@ def build_index(spectra: np.ndarray, keys: np.ndarray) -> bytes:
     index.by_key[:] = np.argsort(index.keys, kind="stable")
     sizes[3] = compiled(_encode)(spectra, index) + 2  # a reader looks one byte ahead
 
+    # Encoding is quickest tile by tile, and scanning m/z by m/z.
+    index.codes[1:] = index.codes[index.lines.T[used.T]]
+    index.lines.T[used.T] = np.arange(1, sizes[1])
+
     header = np.array([_SIGNATURE, *sizes], dtype="<u8")
     sections = [header, *index._replace(spare_bits=index.spare_bits[: sizes[3]])]
     return b"".join(section.tobytes() + bytes(-section.nbytes % _ALIGNMENT) for section in sections)
@@ -89,17 +94,16 @@ def open_index(data: bytes | memoryview | np.ndarray) -> Index:
     """Views into the bytes that `build_index` gave. Raises ValueError if they cannot be an index."""
     data = np.frombuffer(data, np.uint8)
     data.flags.writeable = False
+    if len(data) < _ALIGNMENT:
+        raise ValueError("it is cut short")
     signature, *sizes = np.frombuffer(data, "<u8", count=5).tolist()
-    if signature != _SIGNATURE or max(sizes) > len(data) or sizes[2] > WIDTH:
+    if signature != _SIGNATURE or sizes[2] > WIDTH:
         raise ValueError("its header is wrong")
     sections, at = [], _ALIGNMENT
     for dtype, shape in _layout(*sizes):
-        if at > len(data):
+        if at + np.dtype(dtype).itemsize * math.prod(shape) > len(data):
             raise ValueError("it is cut short")
-        try:
-            sections.append(np.ndarray(shape, dtype, data, at))
-        except TypeError:
-            raise ValueError("it is cut short") from None
+        sections.append(np.ndarray(shape, dtype, data, at))
         at += sections[-1].nbytes + -sections[-1].nbytes % _ALIGNMENT
     index = Index(*sections)
     if index.lines.max(initial=0) >= len(index.codes):

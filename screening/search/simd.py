@@ -13,7 +13,7 @@ from numba.extending import intrinsic
 from screening.search.index import TILE
 
 _LANES = 64  # of two codes each; their sums fill half of AVX2's registers
-_BYTE, _WORD, _LONG = ir.IntType(8), ir.IntType(16), ir.IntType(32)
+_WORD, _LONG = ir.IntType(16), ir.IntType(32)
 _WORDS, _LONGS = ir.VectorType(_WORD, _LANES), ir.VectorType(_LONG, _LANES)
 
 
@@ -26,7 +26,7 @@ def _upper_half_of_product(builder: ir.IRBuilder, left: ir.Value, right: ir.Valu
     return builder.trunc(builder.lshr(product, _constant([16] * _LANES, _LONG)), _WORDS)
 
 
-def _add_lines(builder: ir.IRBuilder, codes: Any, lines: Any, peaks: Any, weights: Any, out: Any) -> None:
+def _emit(builder: ir.IRBuilder, codes: Any, lines: Any, peaks: Any, weights: Any, out: Any) -> None:
     def item(array: Any, position: ir.Value) -> ir.Value:
         return builder.load(builder.gep(array.data, [position]))
 
@@ -47,35 +47,19 @@ def _add_lines(builder: ir.IRBuilder, codes: Any, lines: Any, peaks: Any, weight
                 builder.store(builder.add(builder.load(total), product), total)
         interleave = _constant([lane // 2 + lane % 2 * _LANES for lane in range(2 * _LANES)], _LONG)
         sums = builder.shuffle_vector(builder.load(even), builder.load(odd), interleave)
-        builder.store(sums, builder.bitcast(builder.gep(out.data, [size(first)]), sums.type.as_pointer()), 2)
+        target = builder.bitcast(builder.gep(out.data, [size(first)]), sums.type.as_pointer())
+        builder.store(builder.add(builder.load(target, align=2), sums), target, align=2)
 
 
 @intrinsic
-def weighted_sums(_: Any, codes: Any, lines: Any, peaks: Any, weights: Any, out: Any) -> Any:
-    """Set out[i] to at least the sum over j of floor(codes[lines[peaks[j]], i] * weights[j] / 256).
+def add_lines(_: Any, codes: Any, lines: Any, peaks: Any, weights: Any, out: Any) -> Any:
+    """Add to out[i] at least the sum over j of floor(codes[lines[peaks[j]], i] * weights[j] / 256).
 
     The weights are uint16 and must sum to less than 65,536. Every array is contiguous.
     """
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> None:
         typed = zip(signature.args, arguments, strict=True)
-        _add_lines(builder, *(context.make_array(kind)(context, builder, value) for kind, value in typed))
+        _emit(builder, *(context.make_array(kind)(context, builder, value) for kind, value in typed))
 
     return types.void(codes, lines, peaks, weights, out), generate
-
-
-@intrinsic
-def prefetch(_: Any, codes: Any, line: Any) -> Any:
-    """Start to bring one line of codes into the cache."""
-
-    def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> None:
-        data = context.make_array(codes)(context, builder, arguments[0]).data
-        size = context.get_value_type(types.intp)
-        start = builder.mul(context.cast(builder, arguments[1], line, types.intp), size(TILE))
-        kind = ir.FunctionType(ir.VoidType(), [_BYTE.as_pointer(), _LONG, _LONG, _LONG])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        for byte in range(0, TILE, 64):
-            address = builder.gep(data, [builder.add(start, size(byte))])
-            builder.call(function, [address, _LONG(0), _LONG(2), _LONG(1)])  # read, level 2, data
-
-    return types.void(codes, line), generate

@@ -9,8 +9,8 @@ from functools import lru_cache
 import numpy as np
 
 from screening.search.best import Best, no_hits, offer_all
-from screening.search.bounds import RowTerms, codes_are_amplitudes, row_terms
-from screening.search.glance import glance
+from screening.search.bounds import RowTerms, row_terms
+from screening.search.glance import glance, is_small
 from screening.search.jit import compiled
 from screening.search.parts import Part
 from screening.search.queries import ScanRange, prepare
@@ -36,14 +36,14 @@ def top_k(
     `windows` is [queries, 2], the retention indices that a hit may have. `one_off` says that the process
     will not search again, so a small job should not wait for numba. Parts are fetched one at a time.
     """
-    interpreted = one_off and codes_are_amplitudes(score) and len(spectra) * (len(parts) + 3 * top) <= 1200
+    interpreted = one_off and is_small(score, len(spectra), len(parts), top)
     queries = prepare(spectra, score, scan_range, interpreted=interpreted)
     windows = np.full((len(spectra), 2), np.nan) if windows is None else np.array(windows, float, order="C")
     job = Job(score, mass_weights(score), queries, windows)
     if interpreted:
         best = no_hits(len(spectra), top)
-        glance(job, list(parts), best)
-        return best
+        if glance(job, list(parts), best):
+            return best
     return _scan_parts(job, parts, top, threads)
 
 
@@ -60,7 +60,7 @@ def _scan_parts(job: Job, parts: Sequence[Part], top: int, threads: int) -> Best
     plan, scan_part = make_plan(job), compiled(scan)
 
     def work(numbers: Iterator[int]) -> Best:
-        best, scratch = no_hits(len(job.windows), top), make_scratch()
+        best, scratch = no_hits(len(job.windows), top), make_scratch(job, plan)
         for number in numbers if len(plan.order) else ():
             part = parts[number]
             terms = _terms.get(job, part, plan.lows)
@@ -97,7 +97,7 @@ class _TermCache:
             terms = row_terms(job.score, part.index, lows, job.queries.high)
             with self._lock:
                 if self._terms.setdefault(key, terms) is terms:
-                    self._bytes += terms.scale.nbytes + terms.level.nbytes
+                    self._bytes += sum(array.nbytes for array in terms)
                 while self._bytes > _CACHE_BYTES:
                     self._bytes -= sum(array.nbytes for array in self._terms.popitem(last=False)[1])
         return terms
