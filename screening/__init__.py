@@ -1,1 +1,38 @@
+"""Predict EI mass spectra for millions of compounds, store them in a lake, and search them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from screening.errors import ScreeningError
+
+if TYPE_CHECKING:
+    from screening.api.evaluate import evaluate
+    from screening.api.lake import Lake, open_lake
+    from screening.api.predict import predict
+    from screening.api.run import run
+    from screening.api.train import train
+
 __version__ = "0.1.0"
+__all__ = ["Lake", "ScreeningError", "evaluate", "open_lake", "predict", "run", "train"]
+
+# Each verb is imported when first used, so that a look-up never loads torch or Dask.
+_MODULES = {
+    "Lake": "api.lake",
+    "evaluate": "api.evaluate",
+    "open_lake": "api.lake",
+    "predict": "api.predict",
+    "run": "api.run",
+    "search": "search",
+    "train": "api.train",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'screening' has no attribute {name!r}")
+    module = import_module(f"screening.{_MODULES[name]}")
+    return module if name == "search" else getattr(module, name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,5 +1,7 @@
 """Formulas as rows of counts over the elements that the spectrum models know."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
@@ -32,6 +34,22 @@ ELECTRON_MASS = 0.000548579909
 
 # A unit-mass spectrum has this many columns, and column m holds nominal m/z m.
 MZ_COLUMNS = 1024
+
+_ELEMENT_COUNT = re.compile(r"([A-Z][a-z]?)(\d*)")
+_MASS_NUMBER = dict(zip(ELEMENTS, MASS_NUMBERS.tolist(), strict=True)) | {"D": 2}
+
+
+def atoms_of(formula: str) -> list[tuple[str, int]]:
+    """The symbols and counts of a plain formula such as C2H6O."""
+    return [(symbol, int(count or 1)) for symbol, count in _ELEMENT_COUNT.findall(formula)]
+
+
+def nominal_mass_of(formula: str) -> int | None:
+    """The sum of mass numbers; None unless the formula is plain and of known elements."""
+    atoms = atoms_of(formula)
+    if _ELEMENT_COUNT.sub("", formula) or any(symbol not in _MASS_NUMBER for symbol, _ in atoms):
+        return None
+    return sum(_MASS_NUMBER[symbol] * count for symbol, count in atoms)
 
 
 def nominal_mass(mz: ArrayLike) -> NDArray[np.int64]:

@@ -9,7 +9,7 @@ from screening.errors import Rejected
 
 # What may be stripped, in neutral form, from the most expendable up. A part is dropped only in favour of one
 # that ranks higher, so sodium acetate gives acetic acid, and an amine's acetate gives the amine.
-_WATER = "O [H+]"
+_WATER = "O"
 _INORGANIC = """
     [Li+] [Na+] [K+] [Rb+] [Cs+] [Mg+2] [Ca+2] [Sr+2] [Ba+2] [Zn+2] [Al+3] [Ag+] [Li] [Na] [K] [Mg] [Ca] [Zn]
     [LiH] [NaH] [KH] [MgH2] [CaH2] F Cl Br I N OS(=O)(=O)O O[N+](=O)[O-] OP(=O)(O)O OCl(=O)(=O)=O OC(=O)O
@@ -32,7 +32,7 @@ _RANK = {
     Chem.CanonSmiles(smiles): rank
     for rank, group in enumerate([_WATER, _INORGANIC, _SOLVENTS, _ORGANIC_COUNTER_IONS])
     for smiles in group.split()
-}
+} | {"[H+]": 0}
 
 _RESPELL = rdMolStandardize.NormalizerFromData(
     "sulfone\t[S+2:1](-[O-:2])-[O-:3]>>[S+0:1](=[O+0:2])=[O+0:3]\n"

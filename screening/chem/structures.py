@@ -92,6 +92,7 @@ def _from_inchi(inchi: str) -> Chem.Mol:
     if "(H" not in inchi or molecule.GetNumAtoms() > MOST_ATOMS:
         return molecule
     key = rdinchi.MolToInchiKey(molecule)
+    molecule = _parse(Chem.MolToSmiles(molecule))  # Frees the hydrogen counts that the InChI reader fixed.
     candidates = sorted(
         _TAUTOMERS.Enumerate(_TO_AMIDE.normalize(molecule)), key=_TAUTOMERS.ScoreTautomer, reverse=True
     )

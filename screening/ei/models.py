@@ -59,6 +59,15 @@ def model_digest(folder: Path) -> str:
     return digest.hexdigest()
 
 
+def identity(model: str) -> dict[str, str]:
+    """What a lake records of a model. A slash keeps a folder's name apart from a shipped model's."""
+    folder = model_folder(model)
+    return {
+        "model": model if model in SHIPPED else f"{folder.resolve().name}/",
+        "digest": model_digest(folder),
+    }
+
+
 def load_model(model: str | Path = "default", device: str = "cpu") -> "SpectrumModel":
     folder = model_folder(model)
     model_files(folder)

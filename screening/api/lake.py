@@ -1,0 +1,89 @@
+"""An opened lake. Its methods import what they use, so that opening one and `info` take no time."""
+
+import logging
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from screening.lake.catalog import Catalog
+from screening.lake.summary import Summary, summarise
+from screening.lake.verify import problems
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+    from numpy.typing import ArrayLike, NDArray
+
+    from screening.lake.reader import Reader
+
+log = logging.getLogger("screening")
+
+
+def open_lake(path: str | Path) -> "Lake":
+    """Open the folder that `run` made."""
+    return Lake(path)
+
+
+class Lake:
+    """A lake as it was when first read: only whole partitions are seen. Open it again to see more."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.catalog = Catalog(path)
+
+    def __repr__(self) -> str:
+        summary = self.info()
+        state = "" if summary.complete else ", incomplete"
+        return (
+            f"<Lake {summary.path}: {summary.rows:,} rows, {summary.stages['ei'].results:,} spectra{state}>"
+        )
+
+    @property
+    def path(self) -> Path:
+        return self.catalog.store.root
+
+    @cached_property
+    def reader(self) -> "Reader":
+        from screening.lake.reader import Reader
+
+        if not self.catalog.complete:
+            log.warning(
+                "%s is incomplete, so only its finished part is used. Its run will resume it.", self.path
+            )
+        return Reader(self.catalog)
+
+    def info(self) -> Summary:
+        """The inputs, and each stage's results and rejects by kind."""
+        return summarise(self.catalog)
+
+    def verify(self) -> list[str]:
+        """Check every file and count, and name what is damaged or not done. A sound lake gives an empty list."""
+        return list(problems(self.catalog))
+
+    def table(self, name: str, **filters: Any) -> "pd.DataFrame":
+        """`compounds`, `spectra`, `ions` or `rejects`, whole and in memory, as `export` writes it."""
+        from screening.api.export import read_table
+
+        return read_table(self, name, **filters)
+
+    def spectra(self, rows: "ArrayLike | None" = None) -> "NDArray[np.float32]":
+        """The spectra of these rows, or of all of `table("compounds")`.
+
+        Column m is nominal m/z m and the base peak is 1. A row without a spectrum is NaN.
+        """
+        from screening.api.export import read_spectra
+
+        return read_spectra(self, rows)
+
+    def export(
+        self,
+        out: str | Path,
+        table: str | None = None,
+        *,
+        exact_mass: bool = False,
+        overwrite: bool = False,
+        **filters: Any,
+    ) -> int:
+        """Stream the spectra or a table to a file, in the format of its extension. Return the records written."""
+        from screening.api.export import export
+
+        return export(self, out, table, exact_mass, overwrite, **filters)

@@ -1,0 +1,136 @@
+"""Results as users see them: tables joined to their compounds, and spectra with their fields.
+
+A lake's partitions and `predict`'s blocks go through the same code, so both give the same files.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from screening.chem.formulas import nominal_mass_of
+from screening.chem.isotopologues import cation_peaks
+from screening.errors import ScreeningError
+from screening.formats.output import format_of
+from screening.formats.spectra import SPECTRUM_FORMATS, Spectra, write_spectra
+from screening.formats.strings import TEXT, concatenated, grouped
+from screening.formats.tables import TABLE_FORMATS, write_table
+from screening.lake.schema import BASE_PEAK, TABLES
+
+
+@dataclass(frozen=True)
+class Results:
+    """Some compounds, in row order, and the way to their results."""
+
+    compounds: pa.Table
+    table: Callable[[str], pa.Table]  # A stored table, which may cover further compounds.
+    spectra: Callable[[NDArray[np.int64]], NDArray[np.uint16]]
+    origin: str  # For the comment of an exported spectrum.
+
+    def view(self, name: str, exact_mass: bool = False) -> pa.Table:
+        if name == "compounds":
+            return self.compounds
+        if name == "rejects":
+            return self.table(name)
+        if name != "spectra":
+            return self.joined(name, ["row", "id", "smiles"])
+        spectra = self._spectra(exact_mass)
+        mz = spectra.mz if exact_mass else spectra.mz.astype(np.int16)
+        intensity = spectra.intensity.astype(np.int32)
+        table = spectra.fields.append_column("mz", pa.ListArray.from_arrays(spectra.start, mz))
+        return table.append_column("intensity", pa.ListArray.from_arrays(spectra.start, intensity))
+
+    def records(self, exact_mass: bool) -> Spectra:
+        """Spectra with the fields that library files carry."""
+        spectra = self._spectra(exact_mass)
+        fields = spectra.fields
+        confidence = pc.round(fields["confidence"].cast(pa.float64()), 2).cast(TEXT)
+        comment = concatenated(
+            self.origin,
+            concatenated("; confidence ", confidence.combine_chunks()),
+            concatenated(
+                "; outside the training domain: ", fields["outside_domain"].combine_chunks().cast(TEXT)
+            ),
+            nulls="replace",
+        )
+        fields = fields.select(
+            ["name", "id", "formula", "exact_mass", "inchikey", "smiles", "retention_index"]
+        )
+        fields = fields.append_column("nominal_mass", _nominal_masses(fields["formula"]))
+        return Spectra(fields.append_column("comment", comment), spectra.start, spectra.mz, spectra.intensity)
+
+    def joined(self, name: str, columns: list[str]) -> pa.Table:
+        table = self.table(name)
+        place = pc.index_in(table["row"], self.compounds["row"])
+        if place.null_count:
+            table, place = table.filter(place.is_valid()), place.drop_null()
+        joined = self.compounds.select(columns).take(place)
+        for column in table.column_names[1:]:
+            joined = joined.append_column(table.field(column), table[column])
+        return joined
+
+    def _spectra(self, exact_mass: bool) -> Spectra:
+        fields = self.joined("spectra", self.compounds.column_names)
+        if exact_mass:
+            return _at_exact_mass(fields, self.joined("ions", ["row"]))
+        return Spectra.from_dense(fields, self.spectra(fields["row"].to_numpy()))
+
+
+def predicted_by(model: dict[str, str]) -> str:
+    return f"Predicted 70 eV EI spectrum; screening model {model['model']} ({model['digest'][:8]})"
+
+
+def check_table(name: str) -> str:
+    if name.lower() not in TABLES:
+        raise ScreeningError(f"There is no table '{name}': choose from {', '.join(TABLES)}.")
+    return name.lower()
+
+
+def write_results(
+    pieces: Iterable[Results], out: str | Path, table: str | None, exact_mass: bool, overwrite: bool
+) -> int:
+    """Write in the format of the extension, and return the number of records. "-" is standard output."""
+    name = check_table(table or "spectra")
+    if out == "-":
+        kind = ".csv" if table else ".msp"
+    else:
+        kind = format_of(out, [*SPECTRUM_FORMATS, *TABLE_FORMATS], None)
+    if kind in SPECTRUM_FORMATS:
+        if name != "spectra":
+            raise ScreeningError(f"A {kind} file holds spectra: write the {name} table to .csv or .parquet.")
+        return write_spectra((piece.records(exact_mass) for piece in pieces), out, overwrite=overwrite)
+    tables = (piece.view(name, exact_mass) for piece in pieces)
+    if name == "spectra" and kind in (".csv", ".tsv"):
+        tables = (_with_peaks_as_text(each) for each in tables)
+    return write_table(tables, out, overwrite=overwrite)
+
+
+def _with_peaks_as_text(table: pa.Table) -> pa.Table:
+    mz, intensity = (table[name].combine_chunks() for name in ("mz", "intensity"))
+    pairs = concatenated(mz.flatten().cast(TEXT), ":", intensity.flatten().cast(TEXT), " ")
+    peaks = pc.ascii_rtrim_whitespace(grouped(pairs, mz.offsets.to_numpy()))
+    return table.drop_columns(["mz", "intensity"]).append_column("peaks", peaks)
+
+
+def _at_exact_mass(fields: pa.Table, ions: pa.Table) -> Spectra:
+    formulas = ions["formula"].combine_chunks().dictionary_encode()
+    ion, mz, abundance = cation_peaks(formulas.dictionary.to_pylist(), formulas.indices.to_numpy())
+    owner = np.searchsorted(fields["row"].to_numpy(), ions["row"].to_numpy())[ion]
+    height = ions["branching_ratio"].to_numpy()[ion] * abundance
+    highest = np.zeros(len(fields))
+    np.maximum.at(highest, owner, height)
+    height = np.rint(height / highest[owner] * BASE_PEAK)
+    kept = np.flatnonzero(height)
+    kept = kept[np.argsort(owner[kept] * 2048.0 + mz[kept])]
+    return Spectra(
+        fields, np.searchsorted(owner[kept], np.arange(len(fields) + 1)), mz[kept].round(6), height[kept]
+    )
+
+
+def _nominal_masses(formulas: pa.ChunkedArray) -> pa.Array:
+    encoded = formulas.combine_chunks().dictionary_encode()
+    return pa.array(map(nominal_mass_of, encoded.dictionary.to_pylist()), pa.int64()).take(encoded.indices)

@@ -1,0 +1,104 @@
+"""What a lake holds at one moment, from its JSON files alone."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from screening.errors import ScreeningError
+from screening.lake import commits, layout, records
+from screening.lake.records import PARSE, Batch, Manifest, Marker
+from screening.lake.store import Store
+
+
+@dataclass(frozen=True)
+class Partition:
+    number: int
+    first_row: int
+    rows: int
+    batch: int
+    label: str
+    first_record: int  # Within its input, from 0.
+
+
+class Catalog:
+    """Each property is read when first used and then stays as it is; open the lake again to see more."""
+
+    def __init__(self, location: str | Path) -> None:
+        self.store = Store.at(location)
+        if not self.store.exists(layout.MANIFEST):
+            raise ScreeningError(
+                f"{location} is not a lake: give the folder that `screening run --out` made."
+            )
+        self.manifest = records.load(Manifest, self.store, layout.MANIFEST)
+        self.staging = layout.staging(self.manifest.id)
+        self.stages = [PARSE, *self.manifest.stages]
+
+    @cached_property
+    def batches(self) -> list[Batch]:
+        count = len(self.store.names(layout.BATCHES))
+        return [records.load(Batch, self.store, layout.batch(number)) for number in range(count)]
+
+    @cached_property
+    def partitions(self) -> list[Partition]:
+        """Indexed by their numbers."""
+        size = self.manifest.partition_size
+        return [
+            Partition(number, number * size, min(size, batch.rows - start), index, batch.label, start)
+            for index, batch in enumerate(self.batches)
+            for number, start in zip(batch.partitions, range(0, batch.rows, size), strict=True)
+        ]
+
+    @cached_property
+    def committed(self) -> dict[str, list[int]]:
+        """For each stage, the partitions whose files are all in place."""
+        # Later stages are listed first, so that during a run none is seen without those that it rests on.
+        marked = {
+            stage: [int(name.removesuffix(".json")) for name in self.store.names(layout.markers(stage))]
+            for stage in reversed(self.stages)
+        }
+        unfinished = commits.unfinished(self.store, self.staging)
+        return {
+            stage: [
+                number
+                for number in sorted(marked[stage])
+                if number < len(self.partitions) and (stage, number) not in unfinished
+            ]
+            for stage in self.stages
+        }
+
+    @cached_property
+    def missing(self) -> dict[int, list[str]]:
+        """For each partition that is not done, the stages that it lacks."""
+        done = {stage: set(numbers) for stage, numbers in self.committed.items()}
+        lacking = {
+            partition.number: [stage for stage in self.stages if partition.number not in done[stage]]
+            for partition in self.partitions
+        }
+        return {number: stages for number, stages in lacking.items() if stages}
+
+    @property
+    def underived(self) -> list[int]:
+        """The inputs whose derivatives are asked for and not yet listed."""
+        if not self.manifest.derivatize:
+            return []
+        derived = {batch.derived_from for batch in self.batches}
+        return [
+            number
+            for number, batch in enumerate(self.batches)
+            if batch.derived_from is None and number not in derived
+        ]
+
+    @property
+    def complete(self) -> bool:
+        return bool(self.batches) and not self.missing and not self.underived
+
+    @property
+    def user_columns(self) -> list[str]:
+        return list(dict.fromkeys(name for batch in self.batches for name in batch.columns))
+
+    def marker(self, stage: str, partition: int) -> Marker:
+        return records.load(Marker, self.store, layout.marker(stage, partition))
+
+    def kept_model(self, digest: str) -> Path | None:
+        """The lake's copy of a user's model."""
+        return self.store.path(layout.model(digest)) if self.store.exists(layout.model(digest)) else None

@@ -1,0 +1,49 @@
+"""Where each file of a lake lives, relative to its root."""
+
+MANIFEST = "manifest.json"
+BATCHES = "batches"
+INPUT = "input"
+TABLES = "tables"
+ARRAYS = "arrays"
+INDEX = "index"
+STAGING = "_tmp"
+LOCK = "_lock"
+
+
+def batch(number: int) -> str:
+    return f"{BATCHES}/{number}.json"
+
+
+def raw_input(partition: int) -> str:
+    return f"{INPUT}/{partition:06}.parquet"
+
+
+def table(name: str, stage: str, partition: int) -> str:
+    # Every stage has rejects, and no stage may alter another's file.
+    suffix = f"-{stage}" if name == "rejects" else ""
+    return f"{TABLES}/{name}/{partition:06}{suffix}.parquet"
+
+
+def shard(name: str, partition: int) -> str:
+    return f"{ARRAYS}/{name}/c.{partition}.0"
+
+
+def index(partition: int) -> str:
+    return f"{INDEX}/{partition:06}.bin"
+
+
+def model(digest: str) -> str:
+    return f"models/{digest}"
+
+
+def markers(stage: str) -> str:
+    return f"_commits/{stage}"
+
+
+def marker(stage: str, partition: int) -> str:
+    return f"{markers(stage)}/{partition:06}.json"
+
+
+def staging(lake_id: str) -> str:
+    """Only a client makes this folder, so a worker left over from a deleted lake cannot write to its successor."""
+    return f"{STAGING}/{lake_id}"

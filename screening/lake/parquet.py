@@ -1,0 +1,41 @@
+"""Tables to and from Parquet, with page checksums."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+# Elsewhere values seldom repeat, and trying a dictionary first only costs time.
+_REPETITIVE = ["formula", "mz", "exact_mass", "stage", "reason", "outside_domain", "derivative", "notes"]
+
+
+def encode(table: pa.Table, row_group: int | None = None) -> bytes:
+    sink = pa.BufferOutputStream()
+    pq.write_table(
+        table,
+        sink,
+        row_group_size=row_group,
+        compression="zstd",
+        use_dictionary=_REPETITIVE,
+        column_encoding={"row": "DELTA_BINARY_PACKED", "branching_ratio": "BYTE_STREAM_SPLIT"},
+        write_statistics=["row", "exact_mass", "mz"],
+        write_page_checksum=True,
+    )
+    return sink.getvalue().to_pybytes()
+
+
+def read(path: Path, columns: Sequence[str] | None = None, rows: NDArray[np.int64] | None = None) -> pa.Table:
+    """Those of `columns` that the file has, for `rows`, which are sorted addresses."""
+    with pq.ParquetFile(path, page_checksum_verification=True, pre_buffer=False) as file:
+        if rows is None:
+            return file.read(columns, use_threads=False)
+        groups = []
+        for group in range(file.num_row_groups):
+            span = file.metadata.row_group(group).column(0).statistics
+            if span and np.searchsorted(rows, span.min) < np.searchsorted(rows, span.max, "right"):
+                groups.append(group)
+        table = file.read_row_groups(groups, columns, use_threads=False)
+    return table.filter(np.isin(table["row"].to_numpy(), rows))

@@ -1,0 +1,97 @@
+"""Read a lake's committed tables and arrays. Damage raises; it never reads as zeros or as a short table."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import ArrayLike, NDArray
+
+from screening.errors import ScreeningError
+from screening.lake import layout, parquet, records, shards
+from screening.lake.catalog import Catalog
+from screening.lake.schema import ARRAYS, TABLES
+
+
+class Reader:
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self._size = catalog.manifest.partition_size
+
+    def raw_input(self, partition: int) -> pa.Table:
+        with self._opened(layout.raw_input(partition)) as path:
+            return parquet.read(path)
+
+    def table(
+        self,
+        name: str,
+        partition: int,
+        columns: Sequence[str] | None = None,
+        rows: NDArray[np.int64] | None = None,
+    ) -> pa.Table:
+        """One committed partition of a table, in row order; with `rows` (sorted), only theirs.
+
+        `row` is always read. A user's column that this partition's input lacked is left out.
+        """
+        wanted = None if columns is None else list(dict.fromkeys(["row", *columns]))
+        if stage := TABLES[name].stage:
+            stages = [stage]
+        else:
+            stages = [
+                each for each in self.catalog.stages if each not in self.catalog.missing.get(partition, ())
+            ]
+        parts = []
+        for stage in stages:
+            with self._opened(layout.table(name, stage, partition)) as path:
+                parts.append(parquet.read(path, wanted, rows))
+        return parts[0] if len(parts) == 1 else pa.concat_tables(parts).sort_by("row")
+
+    def no_compounds(self) -> pa.Table:
+        """An empty `compounds` table with the user's columns of every input."""
+        fields = {field.name: field for field in TABLES["compounds"].schema}
+        for batch in self.catalog.batches:
+            for number in batch.partitions:
+                if fields.keys() >= batch.columns.keys():
+                    break
+                stored = self.raw_input(number).schema
+                fields |= {field.name: field for field in stored if field.name in batch.columns}
+        return pa.schema(fields.values()).empty_table()
+
+    def take(self, name: str, rows: ArrayLike, columns: Sequence[str] | None = None) -> pa.Table:
+        """The lines of a table that belong to these rows, from any committed partitions, in row order."""
+        rows = np.unique(np.asarray(rows, np.int64))
+        declared = TABLES[name].schema
+        if columns is not None:
+            declared = pa.schema(field for field in declared if field.name in ("row", *columns))
+        parts = [self.table(name, number, columns, rows[mine]) for number, mine in self._by_partition(rows)]
+        return pa.concat_tables([declared.empty_table(), *parts], promote_options="default")
+
+    def array(self, name: str, rows: ArrayLike) -> NDArray:
+        """The lines of an array at these rows, in the order given. Rows without a result hold the fill value."""
+        array, rows = ARRAYS[name], np.asarray(rows, np.int64)
+        committed = set(self.catalog.committed[array.stage])
+        values = array.blank(len(rows))
+        for number, mine in self._by_partition(rows):
+            if not 0 <= number < len(self.catalog.partitions):
+                raise ScreeningError(
+                    f"The lake has no row {rows[mine][0]}: take rows from its `compounds` table."
+                )
+            if number in committed:
+                with self._opened(layout.shard(name, number)) as path, path.open("rb") as shard:
+                    values[mine] = shards.decode(array, shard, rows[mine] % self._size, self._size)
+        return values
+
+    def _by_partition(self, rows: NDArray[np.int64]) -> Iterator[tuple[int, NDArray[np.int64]]]:
+        order = np.argsort(rows, kind="stable")
+        numbers, starts = np.unique(rows[order] // self._size, return_index=True)
+        return zip(numbers.tolist(), np.split(order, starts)[1:], strict=True)
+
+    @contextmanager
+    def _opened(self, key: str) -> Iterator[Path]:
+        try:
+            yield self.catalog.store.path(key)
+        except PermissionError:
+            raise
+        except (OSError, ValueError) as error:
+            raise records.damaged(self.catalog.store, key) from error

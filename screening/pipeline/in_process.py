@@ -1,0 +1,38 @@
+"""The stages without a cluster, a lake or a subprocess, for a few molecules."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow as pa
+
+from screening.ei.models import identity
+from screening.lake.catalog import Partition
+from screening.lake.schema import Columns
+from screening.pipeline.derivation import Derive
+from screening.pipeline.inputs import addressed, label_of, raw_records
+from screening.pipeline.job import Job
+from screening.pipeline.stages import BLOCK_ROWS, Parse, PredictSpectra
+
+
+def compute_in_process(source: Any, job: Job) -> Iterator[tuple[Columns, Columns, dict[str, str]]]:
+    """For each block of rows, the columns of parsing and of `ei`, and the model's identity."""
+    name = job.ei_model or "default"
+    model = identity(name)
+    parse, predict = Parse(), PredictSpectra(name, model["digest"], job.device)
+    derivatives: list[pa.Table] = []
+    first_row = 0
+    for tables in raw_records(source, job), derivatives:
+        for table in tables:
+            for start in range(0, len(table), BLOCK_ROWS):
+                block = table[start : start + BLOCK_ROWS]
+                place = Partition(0, first_row, len(block), 0, label_of(source), first_row)
+                first_row += len(block)
+                parsed = parse.compute(addressed(block, place))
+                compounds = parsed.tables["compounds"]
+                if job.derivatize and tables is not derivatives:
+                    derivatives.append(Derive(job.derivatize).compute(compounds))
+                yield (
+                    parsed,
+                    predict.compute(compounds) if len(compounds) else Columns.none(predict.name),
+                    model,
+                )

@@ -1,0 +1,97 @@
+"""Users' inputs as streams of raw records, with the lake's column names."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from screening.formats.compounds import read_compounds
+from screening.formats.compounds.recognition import unique_names
+from screening.formats.spectra import not_ei, read_spectra
+from screening.formats.spectra.fields import column_for
+from screening.lake.catalog import Partition
+from screening.lake.schema import MEASUREMENT, TABLES
+from screening.pipeline.job import Job
+
+DECLARED = [*TABLES["compounds"].schema.names, *MEASUREMENT]
+# Names that a user's column would share with ours in some export or hit table.
+_RESERVED = {*DECLARED, *(name for table in TABLES.values() for name in table.schema.names)}
+_RESERVED |= {"query", "rank", "score", "intensity", "peaks"}
+_FILE_NAME = re.compile(r"\.([a-z]{3,}|gz|bz2)$|^-$")
+
+
+def as_sources(inputs: Any) -> list[Any]:
+    """A list of files is several inputs; a list of structures, like a frame, is one."""
+    if isinstance(inputs, list | tuple) and (not inputs or _is_source(inputs[0])):
+        return list(inputs)
+    return [inputs]
+
+
+def _is_source(item: Any) -> bool:
+    if isinstance(item, str):
+        return bool(_FILE_NAME.search(item)) or ("." in item and os.path.exists(item))  # noqa: PTH110
+    return isinstance(item, os.PathLike) or hasattr(item, "columns")
+
+
+def label_of(source: Any) -> str:
+    if not isinstance(source, str | os.PathLike):
+        return "list"
+    return "stdin" if source == "-" else Path(Path(source).name.removesuffix(".gz")).stem
+
+
+def raw_records(source: Any, job: Job) -> Iterator[pa.Table]:
+    if job.measured:
+        yield from _measurements(source)
+        return
+    if hasattr(source, "to_delayed"):
+        source = (part.compute() for part in source.partitions)
+    for table in read_compounds(source, job.structure_column, job.id_column, job.name_column):
+        own = table.drop_columns(["id", "name", "input"])
+        declared = {name: table[name] for name in ("id", "name", "input")}
+        for name in own.column_names:
+            if column_for(name) == "retention_index":
+                declared.setdefault("retention_index", _number(own[name]))
+        yield _side_by_side(declared, own)
+
+
+def _measurements(source: Any) -> Iterator[pa.Table]:
+    for spectra in read_spectra(source):
+        fields = spectra.fields
+        declared = {
+            **{name: fields[name] for name in ("id", "name", "inchikey", "formula")},
+            **{name: _number(fields[name]) for name in ("retention_index", "exact_mass")},
+            "input": pc.coalesce(fields["smiles"], fields["inchi"]),
+            "peak_mz": pa.ListArray.from_arrays(spectra.start, spectra.mz),
+            "peak_intensity": pa.ListArray.from_arrays(spectra.start, spectra.intensity),
+            "unusable": pa.array(not_ei(spectra), pa.string()),
+        }
+        used = {*declared, "smiles", "inchi", "source", "line"}
+        own = [
+            name for name in fields.column_names if name not in used and fields[name].null_count < len(fields)
+        ]
+        yield _side_by_side(declared, fields.select(own))
+
+
+def _side_by_side(declared: dict[str, pa.Array], own: pa.Table) -> pa.Table:
+    names = [f"input_{name}" if name.lower() in _RESERVED else name for name in own.column_names]
+    return pa.table(declared | dict(zip(unique_names(names), own.columns, strict=True)))
+
+
+def _number(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The first number in each cell, as in `1,234`, `1234,5` or NIST's `SemiStdNP=1234/5/67`."""
+    text = pc.replace_substring_regex(column.cast(pa.string()), r"\b(\d)[,' ](\d{3})\b", r"\1\2")
+    found = pc.extract_regex(pc.replace_substring(text, ",", "."), r"(?:^|[\s=~])(?P<number>\d+(?:\.\d+)?)")
+    return pc.struct_field(found, "number").cast(pa.float64())
+
+
+def addressed(records: pa.Table, partition: Partition) -> pa.Table:
+    """A partition's records with their rows, and with an id where the user gave none."""
+    offsets = pa.arange(0, len(records))
+    numbers = pc.add(offsets, partition.first_record + 1).cast(pa.string())
+    ids = pc.coalesce(records["id"], pc.binary_join_element_wise(partition.label, numbers, ":"))
+    records = records.set_column(records.column_names.index("id"), "id", ids)
+    return records.add_column(0, "row", pc.add(offsets, partition.first_row))

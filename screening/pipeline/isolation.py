@@ -1,0 +1,128 @@
+"""Run stages in a subprocess, so that a molecule that crashes or hangs costs only its own row.
+
+`multiprocessing` cannot start a child from a Dask worker, which is a daemon, so the child is a plain subprocess
+that stays for the worker's life. It loads each model once.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from multiprocessing.connection import Connection, Pipe
+from typing import Any, Protocol
+
+import pyarrow as pa
+
+from screening.errors import ScreeningError
+from screening.pipeline.stages import BLOCK_ROWS
+
+_CHILD_ENVIRONMENT = {
+    **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS", "NUMBA")},
+    # The nanny makes glibc return freed memory at once, and every large array would then be paged in afresh.
+    "MALLOC_TRIM_THRESHOLD_": str(2**28),
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+}
+_this_thread = threading.local()
+
+
+class Isolated(Protocol):
+    """Must be picklable, and compare equal when its settings do."""
+
+    def prepare(self) -> None:
+        """Load and try out all that computing needs. It is not timed, and a failure here ends the run."""
+
+    def compute(self, rows: pa.Table) -> Any: ...
+
+    def reject(self, rows: pa.Table, reason: str) -> Any: ...
+
+
+class _Failed(Exception):
+    """The child died or raised. The message is a reject's reason."""
+
+
+def compute_isolated(stage: Isolated, rows: pa.Table, time_limit: float) -> Iterator[Any]:
+    """The stage's output for each block of rows. A block that fails is done again row by row."""
+    for start in range(0, len(rows), BLOCK_ROWS):
+        # `take` copies, where a pickled slice would carry the whole table.
+        block = rows.take(pa.arange(start, min(start + BLOCK_ROWS, len(rows))))
+        try:
+            yield _prepared_child(stage).call(stage.compute, block, time_limit)
+        except _Failed:
+            for offset in range(len(block)):
+                row = block.take([offset])
+                try:
+                    yield _prepared_child(stage).call(stage.compute, row, time_limit)
+                except _Failed as failure:
+                    yield stage.reject(row, str(failure))
+
+
+def _prepared_child(stage: Isolated) -> "_Child":
+    child = getattr(_this_thread, "child", None)
+    if child is None or child.process.poll() is not None:
+        child = _this_thread.child = _Child()
+    if stage not in child.prepared:
+        try:
+            child.call(type(stage).prepare, stage, time_limit=0)
+        except _Failed as failure:
+            raise ScreeningError(
+                f"A worker could not start its stage ({failure}): check its installation."
+            ) from None
+        child.prepared.append(stage)
+    return child
+
+
+class _Child:
+    def __init__(self) -> None:
+        self.prepared: list[Isolated] = []
+        self.connection, theirs = Pipe()
+        with theirs:
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-c", f"from {__name__} import serve; serve({theirs.fileno()})"],
+                stdin=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                env=os.environ | _CHILD_ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+                start_new_session=True,  # Ctrl-C must not look like a crash.
+            )
+
+    def call(self, function: Any, argument: Any, time_limit: float) -> Any:
+        try:
+            self.connection.send((function, argument, time_limit))
+            result, error = self.connection.recv()
+        except (EOFError, ConnectionError):
+            code = self.process.wait()
+            if code == -signal.SIGALRM:
+                raise _Failed(f"timed out: over {time_limit:g} s") from None
+            raise _Failed(
+                f"crashed: {signal.strsignal(-code) if code < 0 else f'exit code {code}'}"
+            ) from None
+        if error is None:
+            return result
+        # Starting afresh proves that the stage still works, before its next failure is blamed on a molecule.
+        self.connection.close()
+        self.process.wait()
+        if isinstance(error, str):
+            raise _Failed(f"failed: {error}")
+        raise error
+
+
+def serve(descriptor: int) -> None:
+    """The child's loop. It ends when the parent does."""
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    with Connection(descriptor) as connection, suppress(EOFError, ConnectionError):
+        while True:
+            function, argument, time_limit = connection.recv()
+            # An unhandled alarm ends the process even inside C code, and even if the parent is gone.
+            signal.setitimer(signal.ITIMER_REAL, time_limit)
+            reply: tuple[Any, Exception | str | None]
+            try:
+                reply = function(argument), None
+            except (ScreeningError, OSError) as error:  # Never the molecule's fault.
+                reply = None, error
+            except Exception as error:
+                reply = None, " ".join(f"{type(error).__name__} {error}".split())
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            connection.send(reply)
+    os._exit(0)  # Unloading torch takes a second that someone may be waiting for.

@@ -1,0 +1,111 @@
+"""The settings of a run, from a job file, flags or keyword arguments."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from screening.ei.models import SHIPPED
+from screening.errors import ScreeningError
+
+PARTITION_SIZE = 8192
+
+
+def _listed(value: Any) -> Any:
+    return [part.strip().lower() for part in value.split(",")] if isinstance(value, str) else value
+
+
+class Job(BaseModel):
+    """A job file for `screening run`. Its paths are relative to the file, and flags override it."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        alias_generator=lambda name: name.replace("_", "-"),
+        populate_by_name=True,
+        use_attribute_docstrings=True,
+    )
+
+    inputs: Annotated[
+        list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+    ] = []
+    """Compound files, or spectrum files with `measured`."""
+    out: Path | None = None
+    """The lake's folder."""
+    stages: Annotated[list[Literal["ei"]], BeforeValidator(_listed), Field(min_length=1)] = ["ei"]
+    """What to compute."""
+    ei_model: str | None = None
+    """default, paper, or a trained model's folder. Unset: the lake's own, or default for a new lake."""
+    derivatize: Literal["tms", "meox-tms", "tbdms"] | None = None
+    """Also predict these derivatives. Unset: as the lake does."""
+    measured: bool = False
+    """Store the inputs' measured spectra instead of predicting."""
+    append: bool = False
+    """Allow new inputs in an existing lake."""
+    structure_column: str | None = None
+    """The column of SMILES or InChI, if it has no usual name."""
+    id_column: str | None = None
+    """The column of ids, likewise."""
+    name_column: str | None = None
+    """The column of names, likewise."""
+    workers: Annotated[int, Field(ge=1, le=1024)] | None = None
+    """Processes in a local cluster. Unset: one for each core."""
+    scheduler: str | None = None
+    """The address of a running Dask scheduler, instead of a local cluster."""
+    device: Literal["cpu", "cuda"] = "cpu"
+    """Where the networks run."""
+    partition_size: Annotated[int, Field(ge=16, le=65_536, multiple_of=16)] | None = None
+    """Rows in a partition. Unset: the lake's own, or 8192 for a new lake."""
+    time_limit: Annotated[float, Field(gt=0, le=86_400)] = 60
+    """Seconds that one molecule may take in one stage before it is rejected."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.workers and self.scheduler:
+            raise ValueError("give workers or a scheduler, not both")
+        if self.measured and (self.ei_model or self.derivatize):
+            raise ValueError("measured spectra need no ei-model and cannot be derivatized")
+        return self
+
+
+def make_job(file: Path | None = None, **settings: Any) -> Job:
+    """Settings that are not None override the file's."""
+    given = {name: value for name, value in settings.items() if value is not None}
+    if isinstance(given.get("ei_model"), Path):
+        given["ei_model"] = str(given["ei_model"].absolute())
+    if file is None:
+        return _validated(given, "")
+    stored = _read(file).model_dump(exclude_unset=True)
+    if "workers" in given or "scheduler" in given:
+        stored = {name: value for name, value in stored.items() if name not in ("workers", "scheduler")}
+    return _validated(stored | given, "")
+
+
+def _read(file: Path) -> Job:
+    try:
+        job = _validated(tomllib.loads(file.read_text("utf-8-sig")), f" in {file}")
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise ScreeningError(f"{file} is not valid TOML: {error}.") from None
+
+    def beside(path: str | Path) -> Path:
+        return file.parent / Path(path).expanduser()
+
+    job.inputs = [name if name == "-" else str(beside(name)) for name in job.inputs]
+    if job.out:
+        job.out = beside(job.out)
+    if job.ei_model and job.ei_model not in SHIPPED:
+        job.ei_model = str(beside(job.ei_model).absolute())
+    return job
+
+
+def _validated(settings: dict[str, Any], where: str) -> Job:
+    try:
+        return Job.model_validate(settings)
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = f" {str(first['loc'][0]).replace('_', '-')}" if first["loc"] else "s"
+        if first["type"] == "extra_forbidden":
+            known = ", ".join(field.replace("_", "-") for field in Job.model_fields)
+            raise ScreeningError(f"Unknown setting{name}{where}: the settings are {known}.") from None
+        cause = first["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+        raise ScreeningError(f"Bad setting{name}{where}: {cause}.") from None
