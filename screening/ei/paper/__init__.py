@@ -1,0 +1,1 @@
+"""The spectrum model of Lemishko et al. (2025)."""

@@ -1,0 +1,70 @@
+"""Compiled walks through the trees of `members.Forest` and `members.Boosted`.
+
+Indices are unsigned where it matters, which spares numba its test for negative ones.
+"""
+
+import numpy as np
+from numba import njit, uint32
+
+# The threshold of a split that only fills a tree out: no feature reaches it.
+NEVER = np.iinfo(np.int16).max
+
+
+@njit(cache=True)
+def forest(
+    features: np.ndarray,
+    root: np.ndarray,
+    feature: np.ndarray,
+    threshold: np.ndarray,
+    right: np.ndarray,
+    spectrum: np.ndarray,
+) -> np.ndarray:
+    total = np.zeros((len(features), spectrum.shape[1]), np.float32)
+    for first in root:
+        for molecule in range(len(features)):
+            node = first
+            while right[node] >= 0:
+                node = right[node] if features[molecule, feature[node]] >= threshold[node] else node + 1
+            leaf, out = spectrum[~right[node]], total[molecule]
+            area = 0
+            for mz in range(len(leaf)):
+                area += leaf[mz]
+            share = np.float32(1 / (max(area, 1) * len(root)))
+            for mz in range(len(leaf)):
+                out[mz] += share * np.float32(leaf[mz])
+    return total
+
+
+@njit(cache=True)
+def boosted(
+    features: np.ndarray,
+    wanted: np.ndarray,
+    base: np.ndarray,
+    feature: np.ndarray,
+    threshold: np.ndarray,
+    leaf: np.ndarray,
+    depth: int,
+) -> np.ndarray:
+    """All molecules descend a tree together, so that no step waits for the one before."""
+    total = np.zeros(wanted.shape, np.float32)
+    flat, width = features.ravel(), features.shape[1]
+    splits = uint32(feature.shape[2])
+    node, sums = np.empty(len(features), np.uint32), np.empty(len(features), np.float32)
+    for mz in range(len(base)):
+        molecules = np.flatnonzero(wanted[:, mz])
+        starts = (molecules * width).astype(np.uint32)
+        count = len(molecules)
+        sums[:count] = base[mz]
+        for tree in range(feature.shape[1]):
+            columns, limits, values = feature[mz, tree], threshold[mz, tree], leaf[mz, tree]
+            node[:count] = 0
+            for _ in range(depth):
+                for index in range(count):
+                    at = node[index]
+                    above = flat[uint32(starts[index] + columns[at])] >= limits[at]
+                    node[index] = 2 * at + 1 + above
+            for index in range(count):
+                sums[index] += values[uint32(node[index] - splits)]
+        for index in range(count):
+            total[molecules[index], mz] = sums[index]
+    return total
