@@ -30,9 +30,7 @@ class Curation(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     other_energies: bool = False
-    max_mass: int = Field(1000, ge=1, le=1000)
-    # A record whose first peak lies higher says nothing of the small fragments.
-    max_first_mz: int = Field(1000, ge=1)
+    max_mass: int = Field(default=1000, ge=1, le=1000)
 
 
 def curate(
@@ -44,8 +42,7 @@ def curate(
     Peaks that the molecule cannot give are removed from the records that stay.
     """
     curation = curation or Curation()
-    exclude = list(exclude)
-    excluded = set(read_measurements(exclude)[0].records["key"]) if exclude else set()
+    excluded = keys_in(exclude)
     measured, dropped = read_measurements(sources)
     kept, fingerprints = [], set()
     for block in measured.blocks():
@@ -67,6 +64,11 @@ def curate(
     if not len(dataset):
         raise ScreeningError(f"No record is fit for training ({describe(dropped)}). Give other data.")
     return dataset, dropped
+
+
+def keys_in(files: Iterable[str | Path]) -> set[str]:
+    """The molecules that these spectrum files hold."""
+    return {key for file in files for key in read_measurements([file])[0].records["key"]}
 
 
 def describe(dropped: Counter[str]) -> str:
@@ -97,7 +99,6 @@ def _judge(block: Dataset, curation: Curation, excluded: set[str]) -> tuple[np.n
         "a strong [M+H]+ peak, as in chemical ionization": few_isotopes
         & (protonated > np.maximum(molecular, 0.5)),
         "too few peaks": (np.count_nonzero(clean, axis=1) < _FEWEST_PEAKS) & (mass > _HEAVIEST_SIMPLE_GAS),
-        f"first peak above m/z {curation.max_first_mz}": records["first_mz"] > curation.max_first_mz,
     }
     for reason, found in faults.items():
         reasons[np.asarray(found) & pd.isna(reasons)] = reason
@@ -106,7 +107,7 @@ def _judge(block: Dataset, curation: Curation, excluded: set[str]) -> tuple[np.n
 
 @lru_cache(maxsize=16_384)
 def _possible_masses(counts: tuple[int, ...]) -> np.ndarray:
-    """Where some choice of the atoms, with one hydrogen more and up to two heavy carbons, could give a peak."""
+    """Where any choice of the atoms could give a peak, allowing one more hydrogen and two carbon-13."""
     reachable = 1  # Bit m is mass m.
     for element, (count, isotopes) in enumerate(zip(counts, ISOTOPES.values(), strict=True)):
         masses = [round(mass) for mass, abundance in isotopes if abundance > 0.03]

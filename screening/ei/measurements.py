@@ -1,8 +1,10 @@
 """Spectrum files as a `Dataset`: every record that has a structure, at unit mass, with nothing judged yet."""
 
 import re
+import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -10,13 +12,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from screening.chem.formulas import MZ_COLUMNS, nominal_mass
+from screening.chem.formulas import MZ_COLUMNS
 from screening.chem.graphs import Graphs
 from screening.chem.structures import Structure, standardise
 from screening.ei.dataset import Dataset
+from screening.ei.prediction import out_of_range
 from screening.ei.recovery import read_claim, recover
 from screening.errors import Rejected, ScreeningError
-from screening.formats.spectra import Spectra, read_spectra
+from screening.formats.compounds import read_compounds
+from screening.formats.spectra import Spectra, not_ei, read_spectra
+from screening.search.binning import bin_peaks
 
 STANDARD_ENERGY_EV = 70.0
 
@@ -45,29 +50,40 @@ def read_measurements(sources: Iterable[str | Path]) -> tuple[Dataset, Counter[s
     return Dataset.concat([part for part in parts if len(part)]), left_out
 
 
+def read_structures(sources: Iterable[str | Path]) -> Iterator[tuple[str, str]]:
+    """The key and canonical SMILES of each usable compound in these compound lists."""
+    for source in sources:
+        for table in read_compounds(source):
+            for text in table["input"].to_pylist():
+                with suppress(Rejected):
+                    structure = standardise(text)
+                    yield _key(structure), structure.smiles
+
+
 def _convert(batch: Spectra, left_out: Counter[str]) -> Dataset:
-    # The last column gathers all that is heavier than any model's range.
-    cells = batch.owners() * MZ_COLUMNS + np.clip(nominal_mass(batch.mz), 0, MZ_COLUMNS - 1)
-    spectra = np.bincount(cells, batch.intensity, len(batch) * MZ_COLUMNS).reshape(-1, MZ_COLUMNS)
-    spectra[:, 0] = 0
+    spectra = bin_peaks(batch.start, batch.mz, batch.intensity)
     spectra /= np.maximum(spectra.max(axis=1, keepdims=True), np.finfo(float).tiny)
 
     kept, records = [], []
+    columns = [name for name in (*_FIELDS, "molblock") if name in batch.fields.column_names]
     for row, (fields, doubt) in enumerate(
         zip(
-            batch.fields.select(_FIELDS).to_pylist(),
-            [kind == "MS2" for kind in batch.fields["ms_type"].to_pylist()],
+            batch.fields.select(columns).to_pylist(),
+            not_ei(batch),
             strict=True,
         )
     ):
         try:
-            records.append(_describe(fields, spectra[row], "not an EI spectrum" if doubt else ""))
+            records.append(_describe(fields, spectra[row], doubt or ""))
             kept.append(row)
         except Rejected as reason:
             left_out[str(reason).partition(":")[0]] += 1
     table = pd.DataFrame(records)
     if kept:
-        table["nominal_mass"] = Graphs.from_smiles(table["smiles"].tolist()).nominal_mass
+        graphs = Graphs.from_smiles(table["smiles"].tolist())
+        # A graph's mass leaves out labels and unsupported elements.
+        ordinary = pd.isna(out_of_range(graphs, sys.maxsize))
+        table["nominal_mass"] = np.where(ordinary, graphs.nominal_mass, table["nominal_mass"])
     return Dataset.from_dense(table, spectra[kept])
 
 
@@ -75,7 +91,7 @@ def _describe(fields: dict[str, Any], spectrum: np.ndarray, doubt: str) -> dict[
     peaks = np.flatnonzero(spectrum > 0)
     if not len(peaks):
         raise Rejected("no peaks")
-    structure = parent = _structure(fields["smiles"], fields["inchi"])
+    structure = parent = _structure(fields["smiles"] or fields.get("molblock"), fields["inchi"])
     label = ""
     claim = read_claim(" ; ".join(fields[name] or "" for name in ("derivative_type", "title", "name")))
     if claim and "[Si" not in parent.smiles:
@@ -89,8 +105,9 @@ def _describe(fields: dict[str, Any], spectrum: np.ndarray, doubt: str) -> dict[
     return {
         "name": fields["name"] or fields["id"] or "",
         "smiles": structure.smiles,
-        "key": key_of(structure),
-        "parent_key": key_of(parent),
+        "key": _key(structure),
+        "parent_key": _key(parent),
+        "nominal_mass": round(structure.exact_mass),
         "energy_ev": _energy(fields),
         "first_mz": peaks[0],
         "last_mz": min(max(scanned[1], peaks[-1]), MZ_COLUMNS - 1) if len(scanned) == 2 else MZ_COLUMNS - 1,
@@ -101,7 +118,7 @@ def _describe(fields: dict[str, Any], spectrum: np.ndarray, doubt: str) -> dict[
     }
 
 
-def key_of(structure: Structure) -> str:
+def _key(structure: Structure) -> str:
     """What stereoisomers share: the InChIKey's first block."""
     return structure.inchikey[:14] if structure.inchikey else structure.smiles
 

@@ -1,6 +1,6 @@
 """The structure behind a record that shows a derivative but gives its parent's SMILES.
 
-The record's text proposes a derivative ("3 TMS; 1 MEOX", or only "n TMS"), and the spectrum has the last word.
+The record's text proposes a derivative ("3 TMS; 1 MEOX", or only "n TMS"); the spectrum decides.
 """
 
 import re

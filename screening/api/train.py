@@ -1,0 +1,97 @@
+"""Train a model on the user's own measurements."""
+
+import logging
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+
+from screening.api.progress import progress_bar
+from screening.ei.curation import curate, keys_in
+from screening.ei.dataset import TRAINING_KEYS, write_training_keys
+from screening.ei.measurements import read_structures
+from screening.ei.models import MANIFEST, model_folder, read_manifest
+from screening.ei.recipes import read_recipe
+from screening.errors import ScreeningError
+
+Files = str | Path | Iterable[str | Path]
+REPORT = "held_out.csv"
+
+log = logging.getLogger(__name__)
+
+
+def train(
+    stage: str,
+    data: Files,
+    *,
+    out: str | Path,
+    recipe: str | Path = "default",
+    start_from: str | Path | None = None,
+    device: str = "cpu",
+    exclude: Files = (),
+    unlabelled: Files = (),
+    progress: bool = True,
+) -> pd.DataFrame:
+    """Train a model on spectrum files, write it to the folder `out`, and return its held-out report.
+
+    The report's `attrs["dropped"]` counts the records that were not used, by reason. `start_from` is a model
+    to fine-tune, `exclude` names spectrum files whose molecules must stay unseen, and `unlabelled` names
+    compound lists to distil on.
+    """
+    check_stage(stage)
+    out = Path(out).expanduser()
+    _check_unused(out)
+    chosen = read_recipe(recipe)
+    parent = None if start_from is None else model_folder(start_from)
+    if parent and (chosen.kind, read_manifest(parent)["kind"]) != ("network", "network"):
+        raise ScreeningError(
+            "The paper's model cannot be fine-tuned: leave out --from, or use the default recipe and model."
+        )
+
+    exclude = file_list(exclude)
+    with progress_bar(progress) as update:
+        update("Reading spectra", 0, None)
+        dataset, dropped = curate(file_list(data), chosen.curation, exclude)
+        excluded = keys_in(exclude)
+        compounds = {
+            key: smiles for key, smiles in read_structures(file_list(unlabelled)) if key not in excluded
+        }
+    log.info(f"Kept {len(dataset):,} records of {dataset.records['key'].nunique():,} molecules.")
+    if dropped:
+        lines = [f"{count:>10,}  {reason}" for reason, count in dropped.most_common()]
+        log.warning("\n".join([f"Dropped {dropped.total():,} records:", *lines]))
+
+    out.mkdir(parents=True, exist_ok=True)
+    write_training_keys(out, dataset.records["key"], inherited_from=parent)
+    with progress_bar(progress) as update:
+        report = chosen.trainer.train(
+            dataset,
+            out,
+            chosen.settings,
+            start_from=parent,
+            device=device,
+            unlabelled=list(compounds.values()),
+            excluded=excluded,
+            progress=update,
+        )
+    report.to_csv(out / REPORT, index=False, float_format="%.4f")
+    report.attrs["dropped"] = dict(dropped.most_common())
+    return report
+
+
+def check_stage(stage: str) -> None:
+    if stage != "ei":
+        raise ScreeningError(f"There is no model of '{stage}' to train or evaluate: use ei.")
+
+
+def file_list(files: Files) -> list[str | Path]:
+    return [files] if isinstance(files, str | PathLike) else list(files)
+
+
+def _check_unused(out: Path) -> None:
+    """Accept a new or empty folder, or one that an unfinished training left."""
+    if (out / MANIFEST).exists():
+        raise ScreeningError(f"{out} already holds a model: choose another --out, or remove it.")
+    if out.exists() and not (out.is_dir() and ((out / TRAINING_KEYS).exists() or not any(out.iterdir()))):
+        raise ScreeningError(f"{out} already exists and holds something else: choose a new folder for --out.")
