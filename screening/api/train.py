@@ -8,9 +8,9 @@ from pathlib import Path
 import pandas as pd
 
 from screening.api.progress import progress_bar
-from screening.ei.curation import curate, keys_in
+from screening.ei.curation import curate
 from screening.ei.dataset import TRAINING_KEYS, write_training_keys
-from screening.ei.measurements import read_structures
+from screening.ei.measurements import keys_in, read_structures
 from screening.ei.models import MANIFEST, model_folder, read_manifest
 from screening.ei.recipes import read_recipe
 from screening.errors import ScreeningError

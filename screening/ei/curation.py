@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from screening.chem.formulas import ELEMENTS, HYDROGEN, ISOTOPES, MZ_COLUMNS
 from screening.chem.graphs import Graphs
 from screening.ei.dataset import Dataset
-from screening.ei.measurements import read_measurements
+from screening.ei.measurements import keys_in, read_measurements
 from screening.ei.prediction import out_of_range
 from screening.errors import ScreeningError
 
@@ -64,11 +64,6 @@ def curate(
     if not len(dataset):
         raise ScreeningError(f"No record is fit for training ({describe(dropped)}). Give other data.")
     return dataset, dropped
-
-
-def keys_in(files: Iterable[str | Path]) -> set[str]:
-    """The molecules that these spectrum files hold."""
-    return {key for file in files for key in read_measurements([file])[0].records["key"]}
 
 
 def describe(dropped: Counter[str]) -> str:

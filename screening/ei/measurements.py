@@ -50,6 +50,26 @@ def read_measurements(sources: Iterable[str | Path]) -> tuple[Dataset, Counter[s
     return Dataset.concat([part for part in parts if len(part)]), left_out
 
 
+def keys_in(sources: Iterable[str | Path]) -> set[str]:
+    """The molecules that these spectrum files name, by a structure or by an InChIKey alone."""
+    keys = set()
+    for source in sources:
+        found = set()
+        for batch in read_spectra(source):
+            found |= {
+                key.upper().removeprefix("INCHIKEY=")[:14]
+                for key in batch.fields["inchikey"].to_pylist()
+                if key
+            }
+            found |= set(_convert(batch, Counter()).records.get("key", ()))
+        if not found:
+            raise ScreeningError(
+                f"{source} names no molecule. Give its records a SMILES, an InChI or an InChIKey."
+            )
+        keys |= found
+    return keys
+
+
 def read_structures(sources: Iterable[str | Path]) -> Iterator[tuple[str, str]]:
     """The key and canonical SMILES of each usable compound in these compound lists."""
     for source in sources:
@@ -66,15 +86,10 @@ def _convert(batch: Spectra, left_out: Counter[str]) -> Dataset:
 
     kept, records = [], []
     columns = [name for name in (*_FIELDS, "molblock") if name in batch.fields.column_names]
-    for row, (fields, doubt) in enumerate(
-        zip(
-            batch.fields.select(columns).to_pylist(),
-            not_ei(batch),
-            strict=True,
-        )
-    ):
+    doubts = not_ei(batch)
+    for row, fields in enumerate(batch.fields.select(columns).to_pylist()):
         try:
-            records.append(_describe(fields, spectra[row], doubt or ""))
+            records.append(_describe(fields, spectra[row], doubts[row] or ""))
             kept.append(row)
         except Rejected as reason:
             left_out[str(reason).partition(":")[0]] += 1

@@ -99,6 +99,14 @@ def test_exclusion_covers_stereoisomers_derivatives_and_parents(msp, excluded):
     assert (len(dataset), dropped) == (1, {"in an excluded file": 2})
 
 
+def test_an_inchikey_alone_excludes_and_a_file_that_names_nothing_is_refused(msp):
+    data = msp(record("CC(C)=O", ACETONE), record("CCC=O", ACETONE))
+    dataset, _ = curate([data], exclude=[msp(record(None, ACETONE, InChIKey="CSCPPACGZOOCGX-UHFFFAOYSA-N"))])
+    assert dataset.records["smiles"].tolist() == ["CCC=O"]
+    with pytest.raises(ScreeningError, match="names no molecule"):
+        curate([data], exclude=[msp(record(None, ACETONE))])
+
+
 def test_nothing_left_is_an_error_with_the_reasons(msp):
     with pytest.raises(ScreeningError, match="1 heavier than 50 Da"):
         curate([msp(record("CC(C)=O", ACETONE))], Curation(max_mass=50))

@@ -153,9 +153,11 @@ def _examples(dataset: Dataset, settings: Settings) -> tuple[Examples, np.ndarra
         measured = dataset.dense(rows, HEAVIEST + 1)[:, 1:]
         np.add.at(spectra, molecule[rows], _unit(measured))
     spectra /= spectra.sum(axis=1, keepdims=True)
-    graphs = Graphs.from_smiles(dataset.records["smiles"].iloc[first].tolist())
+    batches = (Graphs.from_smiles(dataset.records["smiles"].iloc[rows].tolist()) for rows in _blocks(first))
+    parts = [(features.features(graphs), graphs.counts) for graphs in batches]
+    inputs, formulas = map(np.concatenate, zip(*parts, strict=True))
     folds = dataset.folds(settings.folds, settings.seed)[first]
-    return Examples(features.features(graphs), spectra), graphs.counts, folds
+    return Examples(inputs, spectra), formulas, folds
 
 
 def _refit_weights(held_out: dict[str, np.ndarray], measured: np.ndarray) -> dict[str, float]:
