@@ -209,9 +209,7 @@ def _add_squares(codes: np.ndarray, weight: np.float32, out: np.ndarray) -> None
 
 
 @kernel
-def _add_masses(
-    codes: np.ndarray, weight: np.float32, table: np.ndarray, levels: np.ndarray, out: np.ndarray
-) -> None:
+def _add_masses(codes: np.ndarray, weight: np.float32, table: np.ndarray, levels: np.ndarray, out: np.ndarray) -> None:
     if len(table) == 1:
         for i in range(TILE):
             out[i] += weight * table[0, codes[i]]

@@ -21,9 +21,7 @@ def score_matrix(
         block = library[first : first + _BLOCK, :WIDTH]
         width = 1 + np.flatnonzero(block.any(axis=0)).max(initial=0)
         block = np.ascontiguousarray(block[:, :width], dtype=float)
-        compiled(_fill_matrix)(
-            chosen, mass_weights(chosen), prepared, by_range, block, np.zeros(WIDTH), scores, first
-        )
+        compiled(_fill_matrix)(chosen, mass_weights(chosen), prepared, by_range, block, np.zeros(WIDTH), scores, first)
     return scores
 
 

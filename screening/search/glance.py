@@ -61,9 +61,7 @@ def _bounds(job: Job, q: int, part: Part, peaks: np.ndarray, weights: np.ndarray
     if len(allowed):
         bounds[~allowed[index.offsets]] = 0
     if len(retention):
-        bounds[
-            (retention[index.offsets] < job.windows[q, 0]) | (retention[index.offsets] > job.windows[q, 1])
-        ] = 0
+        bounds[(retention[index.offsets] < job.windows[q, 0]) | (retention[index.offsets] > job.windows[q, 1])] = 0
     return bounds
 
 

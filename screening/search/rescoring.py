@@ -28,9 +28,7 @@ class Job(NamedTuple):
 
 
 @kernel
-def rescore(
-    job: Job, q: int, index: Index, selection: Selection, place: int, scratch: np.ndarray, best: Best
-) -> None:
+def rescore(job: Job, q: int, index: Index, selection: Selection, place: int, scratch: np.ndarray, best: Best) -> None:
     """Offer one row to `best`. `scratch` is [2, WIDTH], and zero beyond this partition's width."""
     offset = np.int64(index.offsets[place])
     if offset < len(selection.allowed) and not selection.allowed[offset]:

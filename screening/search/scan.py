@@ -1,6 +1,7 @@
-"""The compiled search of one partition: bound every row, and score exactly those that could be hits.
+"""The compiled search of one partition: a coarse bound for every row, a fine one for those that pass it, and
+the exact score for the rest.
 
-A few queries stream whole lines from memory. Many queries share a small span of tiles, staged in the cache.
+A few queries stream whole lines from memory. Many queries share a few tiles, staged in the cache.
 """
 
 from typing import NamedTuple
@@ -8,78 +9,32 @@ from typing import NamedTuple
 import numpy as np
 
 from screening.search.best import Best
-from screening.search.bounds import (
-    RowTerms,
-    codes_are_amplitudes,
-    needed_overlap,
-    peak_weights,
-    query_square_norms,
-    tables,
-)
-from screening.search.index import TILE, TOP_CODE, Index
+from screening.search.bounds import RowTerms, codes_are_amplitudes, needed_overlap
+from screening.search.index import TILE, Index
 from screening.search.jit import kernel
+from screening.search.plan import GROUP, Plan, peaks_alone
 from screening.search.rescoring import Job, Selection, rescore
-from screening.search.scores import ENTROPY, WIDTH
-from screening.search.simd import add_lines
+from screening.search.scores import WIDTH
+from screening.search.simd import line_adder
 
-_WEIGHT_SUM = 2**16 - 1 - WIDTH  # leaves room to round every weight up
-_MANY_QUERIES = 32
 _CACHED_TILES, _STREAMED_TILES = 2, 32
 _STREAMS = 8  # lines read side by side; the hardware prefetcher loses track of more
-
-
-class Plan(NamedTuple):
-    """What all threads share."""
-
-    order: np.ndarray  # the queries that have peaks, by scan range
-    lows: np.ndarray  # the distinct starts of scan ranges
-    ranges: np.ndarray  # [query]: its place in lows
-    weights: np.ndarray  # uint16, for each peak
-    units: np.ndarray  # [query]: the overlap that one count of a weighted sum stands for
-    square_norms: np.ndarray
-    amplitude: np.ndarray
-    wanted: np.ndarray  # [row of RowTerms.level, m/z]: whether some query has a peak there
-    many: bool
-    floors: np.ndarray  # [query]: a score that enough hits have reached, in any thread
+_BLOCK = 32
+_add_lines, _add_groups = line_adder(1), line_adder(GROUP)
 
 
 class Scratch(NamedTuple):
-    """One thread's working memory."""
+    """One thread's working memory, for a span of tiles."""
 
     sums: np.ndarray  # [tile in span, place in tile]
     spectra: np.ndarray
     staged: np.ndarray  # amplitudes, laid out like Index.codes
-    lines: np.ndarray
-
-
-def make_plan(job: Job) -> Plan:
-    queries, count = job.queries, len(job.queries.low)
-    sizes = queries.start[1:] - queries.start[:-1]
-    owners = np.repeat(np.arange(count), sizes)
-    weights = peak_weights(job.score, queries)
-    steps = np.maximum(np.bincount(owners, weights, count) / _WEIGHT_SUM, np.finfo(float).tiny)
-    order = np.argsort(queries.low, kind="stable")
-    lows = np.flatnonzero(np.bincount(queries.low))
-    ranges = np.searchsorted(lows, queries.low)
-    wanted = np.zeros((len(lows), WIDTH), bool)
-    wanted[ranges[owners] if job.score.kind == ENTROPY else 0, queries.peaks] = True
-    return Plan(
-        order[sizes[order] > 0],
-        lows,
-        ranges,
-        np.ceil(weights / steps[owners]).astype(np.uint16),
-        steps * 256 / TOP_CODE,
-        query_square_norms(job.score, queries),
-        tables(job.score).amplitude,
-        wanted,
-        count >= _MANY_QUERIES,
-        np.zeros(count),
-    )
+    lines: np.ndarray  # [tile in span, m/z]: into `staged` or, if nothing is staged, into Index.codes
 
 
 def make_scratch(job: Job, plan: Plan) -> Scratch:
     tiles = _CACHED_TILES if plan.many else _STREAMED_TILES
-    masses = np.count_nonzero(plan.wanted.any(axis=0)) if _stages(job, plan) else 0
+    masses = int(plan.wanted.any(axis=0).sum()) if _stages(job, plan) else 0
     size = (1 + tiles * masses) * TILE
     memory = np.zeros(size + 64, np.uint8)
     aligned = memory[-memory.ctypes.data % 64 :][:size].reshape(-1, TILE)
@@ -96,40 +51,40 @@ def _stages(job: Job, plan: Plan) -> bool:
 def scan(
     job: Job, plan: Plan, index: Index, terms: RowTerms, selection: Selection, scratch: Scratch, best: Best
 ) -> None:
-    start, (tiles, width) = job.queries.start, index.lines.shape
+    amplitudes = scratch.staged if _stages(job, plan) else index.codes
     scratch.spectra[1].fill(0)
-    for first_tile in range(0, tiles, len(scratch.sums)):
-        sums, staged_for = scratch.sums[: tiles - first_tile], -1
+    for first_tile in range(0, len(index.lines), len(scratch.sums)):
+        sums, staged_for = scratch.sums[: len(index.lines) - first_tile], -1
         for q in plan.order:
-            stop = start[q + 1]
-            while stop > start[q] and job.queries.peaks[stop - 1] >= width:
-                stop -= 1
-            peaks, weights = job.queries.peaks[start[q] : stop], plan.weights[start[q] : stop]
-            if len(peaks) == 0:
-                continue
-            streams = len(peaks) if plan.many else _STREAMS
-            if _stages(job, plan):
-                level_row = min(plan.ranges[q], len(terms.level) - 1)
-                if level_row != staged_for:
-                    staged_for = level_row
-                    _stage(job, plan, index, first_tile, terms.level, level_row, scratch)
-                _sum_lines(scratch.staged, scratch.lines, peaks, weights, streams, sums)
-            else:
-                _sum_lines(index.codes, index.lines[first_tile:], peaks, weights, streams, sums)
+            level_row = min(plan.ranges[q], len(terms.level) - 1)
+            if level_row != staged_for:
+                staged_for = level_row
+                _stage(job, plan, index, first_tile, terms.level[level_row], plan.wanted[level_row], scratch)
+            own = slice(job.queries.start[q], job.queries.start[q + 1])
+            peaks, query_norms = plan.peaks[own], plan.square_norms[q]
+            _sum_lines(amplitudes, scratch.lines, peaks, plan.group_weights[own], plan.many, sums)
 
             lost = np.float32(len(peaks) + 1)  # each term was rounded down
-            needed, query_norms = _needed_square(job, plan, q), plan.square_norms[q]
+            needed = _needed_square(job, plan, q)
             for tile in range(len(sums)):
                 first = (first_tile + tile) * TILE
-                norms = terms.square_norm[plan.ranges[q]][first : first + TILE]
-                if len(query_norms) == 1 and not _any_reaches(sums[tile], lost, norms, needed):
+                coarse, norms = sums[tile], terms.square_norm[plan.ranges[q]][first:]
+                stop = min(TILE, len(index.offsets) - first)
+                lowest = needed * query_norms[_highest_first_count(index, first, len(query_norms))]
+                if not _any_reaches(coarse, lost, norms, lowest, TILE):
                     continue
-                for i in range(min(TILE, len(index.offsets) - first)):
-                    query_norm = query_norms[min(index.first_count[first + i], len(query_norms) - 1)]
-                    if _reaches(sums[tile, i], lost, norms[i] * query_norm, needed):
-                        rescore(job, q, index, selection, first + i, scratch.spectra, best)
-                        plan.floors[q] = max(plan.floors[q], best.scores[q, -1])
-                        needed = _needed_square(job, plan, q)
+                for block in range(0, stop, _BLOCK):
+                    if not _any_reaches(coarse[block:], lost, norms[block:], lowest, _BLOCK):
+                        continue
+                    for i in range(block, min(block + _BLOCK, stop)):
+                        norm = norms[i] * query_norms[min(index.first_count[first + i], len(query_norms) - 1)]
+                        if not _reaches(np.float32(coarse[i]) + lost, norm, needed):
+                            continue
+                        fine = _overlap(amplitudes, scratch.lines[tile], peaks, plan.weights[own], i)
+                        if fine > 0 and _reaches(np.float32(fine + 1), norm, needed):
+                            rescore(job, q, index, selection, first + i, scratch.spectra, best)
+                            plan.floors[q] = max(plan.floors[q], best.scores[q, -1])
+                            needed = _needed_square(job, plan, q)
 
 
 @kernel
@@ -139,49 +94,63 @@ def _needed_square(job: Job, plan: Plan, q: int) -> np.float32:
 
 
 @kernel
-def _reaches(total: int, lost: np.float32, square_norm: np.float32, needed: np.float32) -> bool:
-    bound = np.float32(total) + lost
-    return bool(bound * bound >= needed * square_norm)
+def _highest_first_count(index: Index, first: int, width: int) -> int:
+    """Where the query's norm is lowest, for the tile that starts at `first`."""
+    highest = 0
+    if width > 1:
+        for m in index.first_count[first : first + TILE]:
+            highest = max(highest, m)
+    return min(highest, width - 1)
 
 
 @kernel
-def _any_reaches(sums: np.ndarray, lost: np.float32, square_norms: np.ndarray, needed: np.float32) -> bool:
-    found = False
-    for i in range(TILE):
-        found |= _reaches(sums[i], lost, square_norms[i], needed)
+def _reaches(counts: np.float32, square_norm: np.float32, needed: np.float32) -> np.bool_:
+    return counts * counts >= needed * square_norm
+
+
+@kernel
+def _any_reaches(sums: np.ndarray, lost: np.float32, norms: np.ndarray, needed: np.float32, rows: int) -> np.bool_:
+    found = np.False_
+    for i in range(rows):
+        found |= _reaches(np.float32(sums[i]) + lost, norms[i], needed)
     return found
 
 
 @kernel
 def _sum_lines(
-    codes: np.ndarray,
-    lines: np.ndarray,
-    peaks: np.ndarray,
-    weights: np.ndarray,
-    streams: int,
-    sums: np.ndarray,
+    codes: np.ndarray, lines: np.ndarray, peaks: np.ndarray, weights: np.ndarray, many: bool, sums: np.ndarray
 ) -> None:
-    sums.fill(0)
-    first = 0
+    first, streams = peaks_alone(len(peaks)), WIDTH if many else _STREAMS
+    for tile in range(len(sums)):
+        for i in range(TILE):
+            sums[tile, i] = 0
+        _add_lines(codes, lines[tile], peaks[:first], weights, sums[tile])
     while first < len(peaks):
-        some = slice(first, first + streams)
         for tile in range(len(sums)):
-            add_lines(codes, lines[tile], peaks[some], weights[some], sums[tile])
+            _add_groups(codes, lines[tile], peaks[first : first + streams], weights[first:], sums[tile])
         first += streams
 
 
 @kernel
+def _overlap(codes: np.ndarray, lines: np.ndarray, peaks: np.ndarray, weights: np.ndarray, i: int) -> float:
+    total = 0.0
+    for j in range(len(peaks)):
+        total += weights[j] * codes[lines[peaks[j]], i]
+    return total
+
+
+@kernel
 def _stage(
-    job: Job, plan: Plan, index: Index, first_tile: int, level: np.ndarray, level_row: int, scratch: Scratch
+    job: Job, plan: Plan, index: Index, first_tile: int, level: np.ndarray, wanted: np.ndarray, scratch: Scratch
 ) -> None:
     table, filled = plan.amplitude, 0
-    for m in range(index.lines.shape[1]):
-        if not plan.wanted[level_row, m]:
+    for m in range(WIDTH):
+        if not wanted[m]:
             continue
         for tile in range(min(len(scratch.lines), len(index.lines) - first_tile)):
-            line = index.lines[first_tile + tile, m]
-            if line == 0:
-                scratch.lines[tile, m] = 0
+            line = index.lines[first_tile + tile, m] if m < index.lines.shape[1] else 0
+            if line == 0 or not _stages(job, plan):
+                scratch.lines[tile, m] = line
                 continue
             filled += 1
             scratch.lines[tile, m] = filled
@@ -193,6 +162,6 @@ def _stage(
                 for i in range(TILE):
                     target[i] = table[0, source[i]]
             else:
-                levels = level[level_row][(first_tile + tile) * TILE :]
+                levels = level[(first_tile + tile) * TILE :]
                 for i in range(TILE):
                     target[i] = table[levels[i], source[i]]

@@ -74,9 +74,7 @@ def entropy_power(entropy: float) -> float:
 
 
 @kernel
-def weigh(
-    score: Score, weights: np.ndarray, spectrum: np.ndarray, low: int, high: int, out: np.ndarray
-) -> None:
+def weigh(score: Score, weights: np.ndarray, spectrum: np.ndarray, low: int, high: int, out: np.ndarray) -> None:
     """Write the form of `spectrum` that `compare` takes, for m/z `low` to `high`."""
     for m in range(len(spectrum)):
         out[m] = 0.0
@@ -90,9 +88,7 @@ def weigh(
 
 
 @kernel
-def compare(
-    score: Score, peaks: np.ndarray, query: np.ndarray, entry: np.ndarray, low: int, high: int
-) -> float:
+def compare(score: Score, peaks: np.ndarray, query: np.ndarray, entry: np.ndarray, low: int, high: int) -> float:
     """The score of a weighed query, which has peaks at the m/z in `peaks`, and a weighed library entry."""
     if is_nist(score.kind):
         return _match_factor(score.kind, query, entry, low, high)

@@ -13,6 +13,7 @@ from screening.search.bounds import RowTerms, row_terms
 from screening.search.glance import glance, is_small
 from screening.search.jit import compiled
 from screening.search.parts import Part
+from screening.search.plan import make_plan
 from screening.search.queries import ScanRange, prepare
 from screening.search.rescoring import Job
 from screening.search.scores import Score, mass_weights
@@ -55,7 +56,7 @@ def merge(results: Sequence[Best]) -> Best:
 
 
 def _scan_parts(job: Job, parts: Sequence[Part], top: int, threads: int) -> Best:
-    from screening.search.scan import make_plan, make_scratch, scan
+    from screening.search.scan import make_scratch, scan
 
     plan, scan_part = make_plan(job), compiled(scan)
 

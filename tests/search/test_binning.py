@@ -11,9 +11,7 @@ SERIES = {
         for c, o, br in [(0, 0, 1), (5, 0, 1), (6, 0, 2), (6, 1, 5), (12, 1, 6), (12, 1, 8), (12, 1, 10)]
     ],
     "mirex": [(C * c + CL * cl, 12 * c + 35 * cl) for c, cl in [(5, 5), (5, 6), (10, 8), (10, 11), (10, 12)]],
-    "tetraiodoethylene": [
-        (C * c + IODINE * i, 12 * c + 127 * i) for c, i in [(0, 1), (2, 2), (2, 3), (2, 4)]
-    ],
+    "tetraiodoethylene": [(C * c + IODINE * i, 12 * c + 127 * i) for c, i in [(0, 1), (2, 2), (2, 3), (2, 4)]],
     "quadrupole with an offset": [(m + 0.2, m) for m in [43, 57, 73, 147, 361, 700]],
     "quadrupole with a negative offset": [(m - 0.1, m) for m in [43, 57, 73, 147, 361, 500]],
     "whole numbers": [(m, m) for m in [43, 500, 1000]],

@@ -33,9 +33,7 @@ def cropped_pairs(spectra):
 def test_dot_products_agree_with_matchms(spectra, name):
     matchms = pytest.importorskip("matchms")
     _, mass_power, intensity_power = parse_score(name)
-    peer = matchms.similarity.CosineGreedy(
-        0.1, mass_power, intensity_power, noise_cutoff=0, remove_precursor=False
-    )
+    peer = matchms.similarity.CosineGreedy(0.1, mass_power, intensity_power, noise_cutoff=0, remove_precursor=False)
     expected = [
         peer.pair(*(matchms.Spectrum(*side.T.copy(), metadata_harmonization=False) for side in pair))["score"]
         for pair in cropped_pairs(spectra)

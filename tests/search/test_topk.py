@@ -15,7 +15,7 @@ PARTITION = 1024
 
 
 def random_spectra(rng, count):
-    """Families of near neighbours, from one peak to hundreds and from gases to 1,000 Da, with exact copies."""
+    """Families of near neighbours, from one peak to 150 and from gases to 1,000 Da, with exact copies."""
     families = np.zeros((6, WIDTH))
     for family in families:
         last = rng.choice([20, 60, 130, 400, WIDTH])
@@ -78,9 +78,7 @@ def test_hits_equal_brute_force(name, seed, size, count, top, scan_range, filter
         by_row = {"allowed": allowed, "retention": retention}
 
     parts = make_parts(library, keys, **by_row)[::-1]
-    best = top_k(
-        parts, queries, parse_score(name), top, scan_range, windows, threads=threads, one_off=one_off
-    )
+    best = top_k(parts, queries, parse_score(name), top, scan_range, windows, threads=threads, one_off=one_off)
 
     for q in range(count):
         assert found(best, q) == brute_force(expected[q], keys, top)
