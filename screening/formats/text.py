@@ -14,10 +14,8 @@ import pyarrow as pa
 from screening.errors import ScreeningError
 
 STDIN = "-"
-MAX_LINE = (
-    1 << 20
-)  # characters; also the size of a block, so that only its first and last lines can be longer
-_COMPRESSIONS = {".gz": "gzip", ".tgz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
+MAX_LINE = 1 << 20  # characters; also the size of a block, so that only its first and last lines can be longer
+COMPRESSIONS = {".gz": "gzip", ".tgz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 
 FilePath = str | os.PathLike[str]
 
@@ -32,7 +30,7 @@ def extension(path: FilePath) -> str:
     name = Path(os.fspath(path).lower())
     if name.suffix == ".tgz":
         return ".tar"
-    return name.with_suffix("").suffix if name.suffix in _COMPRESSIONS else name.suffix
+    return name.with_suffix("").suffix if name.suffix in COMPRESSIONS else name.suffix
 
 
 @contextmanager
@@ -47,7 +45,7 @@ def open_bytes(path: FilePath) -> Iterator[IO[bytes]]:
     except OSError as error:
         raise ScreeningError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     with raw:
-        compression = _COMPRESSIONS.get(file.suffix.lower())
+        compression = COMPRESSIONS.get(file.suffix.lower())
         try:
             yield pa.CompressedInputStream(raw, compression) if compression else raw
         except OSError as error:
@@ -57,7 +55,7 @@ def open_bytes(path: FilePath) -> Iterator[IO[bytes]]:
 def blocks(stream: IO[bytes], source: str, errors: str = "strict") -> Iterator[str]:
     """UTF-8 text in blocks of whole lines, each line ended by "\\n"."""
     text = io.TextIOWrapper(stream, encoding="utf-8-sig", errors=errors)
-    not_text = f"{source} is not UTF-8 text. Save it as UTF-8, or give it the extension of its format."
+    not_text = f"{source} is not UTF-8 text. Save it as UTF-8; if it is compressed, name it .gz or unpack it."
     lines = 0
     try:
         while block := text.read(MAX_LINE):

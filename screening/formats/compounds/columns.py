@@ -9,7 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from screening.errors import ScreeningError
+from screening.formats.arrays import text_array
 from screening.formats.compounds import recognition as usual
+from screening.formats.strings import null_where, without_nan
 from screening.formats.text import excerpt, letters
 
 SAMPLE_ROWS = 200
@@ -38,9 +40,7 @@ class Columns:
         free = [column for column in names if column not in (structure, id_, name)]
         structures = [structure] if structure else _structure_columns(sample.select(free), source)
         free = [column for column in free if column not in structures]
-        return cls(
-            structures, id_ or first_named(free, usual.ID_NAMES), name or first_named(free, usual.NAME_NAMES)
-        )
+        return cls(structures, id_ or first_named(free, usual.ID_NAMES), name or first_named(free, usual.NAME_NAMES))
 
     def apply(self, table: pa.Table) -> pa.Table:
         """The columns id, name and input, then the others; without rows that are wholly empty."""
@@ -58,9 +58,7 @@ class Columns:
             return result
         filled = pc.is_valid(_trimmed(table[self.structures[0]], [""]))
         for column in result.columns:
-            filled = pc.or_(
-                filled, pc.is_valid(_trimmed(column, [""]) if column.type == "string" else column)
-            )
+            filled = pc.or_(filled, pc.is_valid(_trimmed(column, [""]) if column.type == "string" else column))
         return result.filter(filled)
 
 
@@ -93,9 +91,7 @@ def _structure_columns(sample: pa.Table, source: str) -> list[str]:
     if not found and not named:
         found = [name for name in names if _holds_structures(sample[name])]
     if len(found) > 1:
-        raise ScreeningError(
-            f"{source} has structures in {_listed(found)}. Choose one with --structure-column."
-        )
+        raise ScreeningError(f"{source} has structures in {_listed(found)}. Choose one with --structure-column.")
     if not found and not named:
         raise ScreeningError(
             f"{source} has no SMILES or InChI in its columns {_listed(names)}. "
@@ -105,8 +101,7 @@ def _structure_columns(sample: pa.Table, source: str) -> list[str]:
 
 
 def _holds_structures(column: pa.ChunkedArray) -> bool:
-    cells = [cell for cell in column[:SAMPLE_ROWS].to_pylist() if isinstance(cell, str) and cell.strip()]
-    return 2 * usual.structure_text(cells) > sum(len(cell.strip()) for cell in cells)
+    return usual.mostly_structures([cell for cell in column[:SAMPLE_ROWS].to_pylist() if isinstance(cell, str)])
 
 
 def _listed(names: Sequence[str]) -> str:
@@ -115,20 +110,18 @@ def _listed(names: Sequence[str]) -> str:
 
 def _text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_floating(column.type):
-        column = pc.if_else(pc.is_nan(column), None, column)
+        column = without_nan(column)
         with suppress(pa.ArrowInvalid):  # pandas turns whole numbers into floats where some are missing
             column = column.cast(pa.int64())
     try:
         return column.cast(pa.string())
     except pa.ArrowException:
-        raise ScreeningError(
-            f"Structures, ids and names cannot be {column.type}. Give them as text."
-        ) from None
+        raise ScreeningError(f"Structures, ids and names cannot be {column.type}. Give them as text.") from None
 
 
 def _trimmed(column: pa.ChunkedArray, missing: list[str]) -> pa.ChunkedArray:
     text = pc.utf8_trim_whitespace(_text(column))
-    return pc.if_else(pc.is_in(text, pa.array(missing)), None, text)
+    return null_where(pc.is_in(text, text_array(missing)), text)
 
 
 def _structures(column: pa.ChunkedArray) -> pa.ChunkedArray:

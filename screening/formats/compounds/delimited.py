@@ -13,13 +13,14 @@ from screening.formats.compounds.rows import Row, find_header, structure_weights
 from screening.formats.text import broken
 
 _CXSMILES = re.compile(r" (?=\|\S*\|(?:\s|$))")
+_REMARK = re.compile(r"# +[A-Za-z]")
 
 Splitter = Callable[[Iterable[str]], Iterator[Row]]
 
 
 def split_lines(lines: Iterator[str], wanted: Wanted, source: str, is_table: bool) -> Iterator[Row]:
     """Rows of cells, by the separator under which the first lines make most sense."""
-    head = list(islice(lines, 5 * SAMPLE_ROWS))
+    head = list(map(_uncommented, islice(lines, 5 * SAMPLE_ROWS)))
     sample = [line for line in head if line.strip()][:SAMPLE_ROWS]
     text = "".join(sample)
     # A table of one column has no separator, but may have quotes.
@@ -31,6 +32,15 @@ def split_lines(lines: Iterator[str], wanted: Wanted, source: str, is_table: boo
     if not merits or (False, 0.9 * weight, 1.5 * (not is_table)) > max(merits):
         return spaced(chain(head, lines))
     return splitters[merits.index(max(merits))](chain(head, lines))
+
+
+def _uncommented(line: str) -> str:
+    """A header behind "# " counts; any other remark there does not, though it may mention SMILES."""
+    if not _REMARK.match(line):
+        return line
+    words = re.findall(r"\w+", line)
+    known = sum(usual.names_structures(word) or usual.is_heading(word) for word in words)
+    return line[2:] if 2 * known > len(words) else ""
 
 
 def _merit(sample: list[str], mark: str, wanted: Wanted) -> tuple[bool, float, float]:
@@ -45,9 +55,7 @@ def _merit(sample: list[str], mark: str, wanted: Wanted) -> tuple[bool, float, f
 
 def _separated(lines: Iterable[str], mark: str, source: str) -> Iterator[Row]:
     # Strict, or else a stray quote would swallow the rows below it.
-    reader = csv.reader(
-        (line.rstrip(" ") + "\n" for line in lines), delimiter=mark, skipinitialspace=True, strict=True
-    )
+    reader = csv.reader((line.rstrip(" ") + "\n" for line in lines), delimiter=mark, skipinitialspace=True, strict=True)
     line = 1
     try:
         for row in reader:
@@ -68,7 +76,8 @@ def _spaced_layout(sample: list[str], wanted: Wanted) -> tuple[int, Splitter]:
     from_right = last == weight > first
     splits = 2 if second == weight > max(first, last) else 1
     if (header := find_header(rows, wanted)) is not None:
-        splits = max(len(rows[header]) - 1, 0)
+        one_column = all(len(row) == 1 for row in rows[header + 1 :])  # under "Canonical SMILES", say
+        splits = 0 if one_column else max(len(rows[header]) - 1, 1)
         weight = max(weight, *structure_weights(rows))
     return weight, partial(_spaced, splits=splits, split=str.rsplit if from_right else str.split)
 

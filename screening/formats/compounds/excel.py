@@ -28,23 +28,17 @@ def workbook_rows(stream: IO[bytes], wanted: Wanted, source: str) -> Iterator[Ro
         best = [sheet for sheet, merit in zip(sheets, merits, strict=True) if merit == max(merits)]
         if len(best) > 1 and any(max(merits)):
             titles = " and ".join(excerpt(sheet.title) for sheet in best)
-            raise ScreeningError(
-                f"{source} has structures on the sheets {titles}. Save each as its own file."
-            )
+            raise ScreeningError(f"{source} has structures on the sheets {titles}. Save each as its own file.")
         for sheet in best[:1]:
             yield from _rows(sheet)
     except (zipfile.BadZipFile, zlib.error, KeyError, SyntaxError, ValueError):
-        raise ScreeningError(
-            f"{source} is not a sound Excel workbook. Save it again as .xlsx or CSV."
-        ) from None
+        raise ScreeningError(f"{source} is not a sound Excel workbook. Save it again as .xlsx or CSV.") from None
 
 
 def _merit(sample: list[Row], wanted: Wanted) -> tuple[bool, bool]:
     header = find_header(sample, wanted)
     has_structures = any(structure_weights(sample))
-    return has_structures and header is not None and any(
-        map(usual.names_structures, sample[header])
-    ), has_structures
+    return has_structures and header is not None and any(map(usual.names_structures, sample[header])), has_structures
 
 
 def _rows(sheet: Any) -> Iterator[Row]:

@@ -31,20 +31,14 @@ def _frames(source: Iterable[Any]) -> Iterator[Any]:
         return
     whole = (pd.DataFrame, pd.Series, pa.Table)
     if not isinstance(source, Iterable | pa.Table):
-        raise ScreeningError(
-            f"Cannot read compounds from {type(source).__name__}. Give a path, list or frame."
-        )
+        raise ScreeningError(f"Cannot read compounds from {type(source).__name__}. Give a path, list or frame.")
     items = iter([source] if isinstance(source, whole) else source)
     for first in items:
         if isinstance(first, whole):
             yield first
             continue
         batch = list(chain([first], islice(items, BATCH_ROWS - 1)))
-        yield (
-            pd.DataFrame(batch)
-            if isinstance(first, Mapping | tuple | list)
-            else pd.Series(batch, dtype=object)
-        )
+        yield (pd.DataFrame(batch) if isinstance(first, Mapping | tuple | list) else pd.Series(batch, dtype=object))
 
 
 def _array(column: pd.Series) -> pa.Array:

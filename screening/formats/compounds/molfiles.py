@@ -34,9 +34,7 @@ def _read_twice(path: FilePath, wanted: Wanted, source: str) -> Iterator[pa.Tabl
         raise ScreeningError(f"{source} has over {MAX_COLUMNS:,} different fields. Remove those not needed.")
     *names, molblock, title = unique_names([*fields, "molblock", "title"])
     schema = pa.schema([(name, pa.string()) for name in (*names, molblock, title)])
-    chosen = Columns.choose(
-        schema.empty_table(), wanted._replace(structure=wanted.structure or molblock), source
-    )
+    chosen = Columns.choose(schema.empty_table(), wanted._replace(structure=wanted.structure or molblock), source)
     fallbacks = [] if wanted.structure else named_structure_columns(names)
     name = None if chosen.name == title and not chosen.id else chosen.name
     columns = Columns(chosen.structures + fallbacks, chosen.id or title, name)

@@ -53,9 +53,7 @@ def _read_file(path: FilePath, wanted: Wanted) -> Iterator[pa.Table]:
     source, kind = label(path), extension(path)
     with open_bytes(path) as stream:
         if kind in _UNREAD:
-            raise ScreeningError(
-                f"{source}: {kind} files are not read. Give CSV, .xlsx, Parquet, SDF or SMILES."
-            )
+            raise ScreeningError(f"{source}: {kind} files are not read. Give CSV, .xlsx, Parquet, SDF or SMILES.")
         if kind in (".parquet", ".pq"):
             yield from _read_typed(_parquet_tables(stream, source), wanted, source)
         elif kind in (".xlsx", ".xlsm"):

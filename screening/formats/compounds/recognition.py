@@ -24,7 +24,7 @@ _HEADINGS = {*ID_NAMES, *NAME_NAMES, *_OTHER_HEADINGS}
 
 _ATOM = r"(?:Cl|Br|[BCNOPSFIbcnops*]|\[\d*[A-Za-z*][^\]\s]*\])"
 _SMILES = re.compile(rf"({_ATOM}(?:{_ATOM}|[-=#$:/\\.()\d%<>])*+)(?: \|.*\|)?")
-_NOT_RING_BOND = re.compile(r"\[.*?\]|\D")
+_SPELT_OUT = re.compile(r"\[.*?\]|Cl|Br")
 _INCHI = re.compile(r"InChI=1S?/\S+")
 
 
@@ -38,16 +38,22 @@ def is_heading(name: str) -> bool:
 
 
 def looks_like_structure(text: str) -> bool:
-    """By spelling alone. Ring bonds come in pairs, which tells SMILES from most formulas and ids."""
+    """By spelling alone. Unlike in most ids and words, digits come in pairs, and small letters need them."""
     text = text.strip()
     if smiles := _SMILES.fullmatch(text):
-        return all(count % 2 == 0 for count in Counter(_NOT_RING_BOND.sub("", smiles[1])).values())
+        bare = _SPELT_OUT.sub("", smiles[1])
+        ring_bonds = Counter(filter(str.isdigit, bare))
+        return all(count % 2 == 0 for count in ring_bonds.values()) if ring_bonds else bare == bare.upper()
     return bool(_INCHI.fullmatch(text)) or text.endswith("\nM  END")
 
 
 def structure_text(cells: Iterable[str]) -> int:
     """How many characters of these cells spell structures: ids such as CO and NO weigh little."""
     return sum(len(cell.strip()) for cell in cells if looks_like_structure(cell))
+
+
+def mostly_structures(cells: Sequence[str]) -> bool:
+    return 2 * structure_text(cells) > sum(len(cell.strip()) for cell in cells)
 
 
 def unique_names(names: Iterable[str], taken: Sequence[str] = ()) -> list[str]:

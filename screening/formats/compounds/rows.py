@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice, zip_longest
+from operator import itemgetter
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,6 +11,7 @@ import pyarrow.compute as pc
 from screening.errors import ScreeningError
 from screening.formats.compounds import recognition as usual
 from screening.formats.compounds.columns import SAMPLE_ROWS, Columns, Wanted
+from screening.formats.strings import null_where
 from screening.formats.text import excerpt, letters
 
 BATCH_ROWS = 8192
@@ -22,16 +24,22 @@ def find_header(sample: Sequence[Row], wanted: Wanted) -> int | None:
     """The index of the header among the first rows. Only known words make one, so that a first row with a
     mistyped structure is not lost as a header."""
     asked = {letters(name) for name in wanted if name and not name.isdecimal()}
+    plain = {*usual.SMILES_NAMES, *usual.INCHI_NAMES, *asked}
+    columns = list(zip_longest(*sample, fillvalue=""))
+    first_structure = [
+        next((index for index, cell in enumerate(cells) if usual.looks_like_structure(cell)), len(sample))
+        for cells in columns
+    ]
+    above_all = min(first_structure, default=0)
     candidates = []
-    for index, row in enumerate(sample):
-        named = any(usual.names_structures(cell) or letters(cell) in asked for cell in row)
-        structures = [cell for cell in row if usual.looks_like_structure(cell) and cell.strip() != "No"]
-        if structures and not (named and usual.structure_text(structures) <= 2 * len(structures)):
-            break
-        if named or any(map(usual.is_heading, row)):
-            plainly = any(letters(cell) in (*usual.SMILES_NAMES, *usual.INCHI_NAMES, *asked) for cell in row)
-            candidates.append((plainly, named and index, -index))
-    return -max(candidates)[-1] if candidates else None
+    for cells, first in zip(columns, first_structure, strict=True):
+        # Headings such as CCS look like structures, but the column of real ones starts below the header.
+        has_structures = usual.mostly_structures(cells[first:])
+        for index, cell in enumerate(cells[: first if has_structures else above_all]):
+            plainly = letters(cell) in plain
+            if plainly or usual.names_structures(cell) or usual.is_heading(cell):
+                candidates.append((has_structures, plainly, index if has_structures else -index))
+    return abs(max(candidates)[-1]) if candidates else None
 
 
 def structure_weights(sample: Sequence[Row]) -> list[int]:
@@ -52,6 +60,8 @@ def read_rows(rows: Iterator[Row], wanted: Wanted, source: str) -> Iterator[pa.T
     sample = _without_comments(sample)
     if not sample:
         return
+    if len(names) == 1 and max(map(_width, sample)) == 2:
+        names.append("id")
     width = max(map(_width, sample)) if header is None else max(_width(names), 1)
     if width > MAX_COLUMNS:
         raise ScreeningError(f"{source} has over {MAX_COLUMNS:,} columns. Give one compound a row.")
@@ -66,7 +76,7 @@ def read_rows(rows: Iterator[Row], wanted: Wanted, source: str) -> Iterator[pa.T
         columns = _headless_columns(first, structure_weights(sample), wanted, source)
     else:
         columns = Columns.choose(first, wanted, source)
-    rows = chain(sample, rows)
+    rows = map(tuple, chain(sample, rows))  # the garbage collector soon stops visiting tuples of text
     while batch := list(islice(rows, BATCH_ROWS)):
         yield columns.apply(_table(batch, names, source))
 
@@ -74,12 +84,11 @@ def read_rows(rows: Iterator[Row], wanted: Wanted, source: str) -> Iterator[pa.T
 def _headless_columns(sample: pa.Table, weights: list[int], wanted: Wanted, source: str) -> Columns:
     """The column that is most like structures; of the others, the first is the id and the next the name."""
     names = sample.column_names
-    if not wanted.structure and (
-        any(weights) or sample[1].null_count == len(sample) or source.endswith(".smi")
-    ):
+    if not wanted.structure and (any(weights) or sample[1].null_count == len(sample) or source.endswith(".smi")):
         wanted = wanted._replace(structure=names[weights.index(max(weights))])
     columns = Columns.choose(sample, wanted, source)
-    free = (name for name in names if name not in (*columns.structures, columns.id, columns.name))
+    filled_first = sorted(names, key=lambda name: sample[name].null_count == len(sample))
+    free = (name for name in filled_first if name not in (*columns.structures, columns.id, columns.name))
     id_, name = columns.id or next(free, None), columns.name
     if not name and (name := next(free, None)) and not _has_words(sample[name]):
         name = None
@@ -108,14 +117,18 @@ def _without_comments(rows: Iterable[Row]) -> list[Row]:
 
 def _table(rows: Sequence[Row], names: list[str], source: str) -> pa.Table:
     rows = _without_comments(rows)
-    if max(map(len, rows), default=0) > len(names):
+    widths = set(map(len, rows))
+    width = max(widths, default=0)
+    if width > len(names):
         for row in rows:
             if "".join(row[len(names) :]).strip():
                 raise ScreeningError(
                     f"{source} has {len(names)} columns, but the row {excerpt(' | '.join(row))} has "
                     f"{_width(row)}. Name every column in a header, and quote values that hold the separator."
                 )
-    cells = list(islice(zip_longest(*rows), len(names)))
-    cells += [(None,) * len(rows)] * (len(names) - len(cells))
-    texts = (pc.utf8_rtrim_whitespace(pa.array(column, pa.string())) for column in cells)
-    return pa.table([pc.if_else(pc.equal(text, ""), None, text) for text in texts], names=names)
+    width = min(width, len(names))
+    if len(widths) > 1:
+        rows = [(*row, *[""] * (width - len(row))) for row in rows]
+    texts = [pa.array(list(map(itemgetter(index), rows)), pa.string()) for index in range(width)]
+    texts = [null_where(pc.equal(text, ""), text) for text in map(pc.utf8_rtrim_whitespace, texts)]
+    return pa.table(texts + [pa.nulls(len(rows), pa.string())] * (len(names) - width), names=names)

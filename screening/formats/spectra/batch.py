@@ -8,6 +8,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
+from screening.formats.arrays import number_array, offsets
+
 
 @dataclass(frozen=True, eq=False)
 class Spectra:
@@ -55,9 +57,4 @@ class Spectra:
         counts = np.diff(self.start)[rows]
         start = offsets(counts)
         peaks = np.arange(start[-1]) + np.repeat(self.start[rows] - start[:-1], counts)
-        return type(self)(self.fields.take(rows), start, self.mz[peaks], self.intensity[peaks])
-
-
-def offsets(counts: ArrayLike) -> np.ndarray:
-    """Where runs of these lengths start, then where the last one ends."""
-    return np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
+        return type(self)(self.fields.take(number_array(rows)), start, self.mz[peaks], self.intensity[peaks])

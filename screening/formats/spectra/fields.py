@@ -9,11 +9,11 @@ from screening.formats.text import letters
 SYNONYMS = {
     "name": "compound_name ch$name",
     "id": "db# accession spectrum_id",
-    "smiles": "ch$smiles canonical_smiles isomeric_smiles pubchem_smiles pubchem_openeye_iso_smiles",
+    "smiles": "ch$smiles canonical_smiles isomeric_smiles pubchem_smiles computed_smiles",
     "inchi": "ch$iupac std_inchi pubchem_iupac_inchi",
     "inchikey": "std_inchikey pubchem_iupac_inchikey",
     "formula": "ch$formula molform form molecular_formula pubchem_molecular_formula",
-    "retention_index": "ri kovats kovats_rti kovats_index",
+    "retention_index": "ri kovats kovats_rti kovats_index kovats_retention_index",
     "retention_time": "rt",
     "nominal_mass": "mw",
     "exact_mass": "ch$exact_mass monoisotopic_mass pubchem_exact_mass",
@@ -47,12 +47,14 @@ _FREE_TEXT = {"synonyms", "comment"}
 _NUMBERS = {"retention_index", "retention_time", "nominal_mass", "exact_mass", "precursor_mz"}
 _PLACEHOLDERS = {"n/a", "na", "nan", "none", "null", "-"}
 _DECIMAL_COMMA = re.compile(r"\d+,\d+")
+_THOUSANDS_COMMA = re.compile(r"\d,\d{3}(\.\d+)?")
+# NIST gives an index for each kind of column; most GC-MS is on the semi-standard non-polar kind.
+_SEMI_STANDARD_INDEX = re.compile(r"(?:SemiStdNP|\bs)=(\d+(?:\.\d+)?)")
+_INDEX = re.compile(r"(?:StdNP=|[nae]=)?(\d+(?:\.\d+)?(?:[eE]\+?\d+)?)(?![,\d])")
 
 
 _COLUMNS = {
-    letters(key): column
-    for column, keys in (SYNONYMS | _OTHER_SYNONYMS).items()
-    for key in (column, *keys.split())
+    letters(key): column for column, keys in (SYNONYMS | _OTHER_SYNONYMS).items() for key in (column, *keys.split())
 }
 
 
@@ -70,8 +72,17 @@ def add_field(fields: dict[str, str], column: str, value: str) -> None:
     single = column in SYNONYMS and column not in _FREE_TEXT
     if single and column != "name" and column != "id" and value.lower() in _PLACEHOLDERS:
         return
+    if column == "retention_index" and _THOUSANDS_COMMA.fullmatch(value):
+        value = value.replace(",", "")
     if column in _NUMBERS and _DECIMAL_COMMA.fullmatch(value):
         value = value.replace(",", ".")
+    if column == "retention_index":
+        index = _SEMI_STANDARD_INDEX.search(value) or _INDEX.match(value)
+        if not index or index[1] != value:
+            add_field(fields, "retention_index_text", value)
+        if not index or not float(index[1]):  # tools write 0 or -1 for none
+            return
+        value = index[1]
     if column not in fields:
         fields[column] = value
     elif column == "name":
