@@ -125,6 +125,7 @@ def test_columns_chosen_by_name_or_number(saved):
         ("a.csv", 'smiles,name\nCCO,"ethanol\nCCN,ethylamine\n', "line 2: a quote"),
         ("a.csv", "id,smiles\n", "no compounds"),
         ("a.smi", "", "no compounds"),
+        ("a.txt", "CCO, CCN, CCC", "on one line"),
         ("a.csv", "name,smiles\nèther,COC\n".encode("latin-1"), "not UTF-8"),
         ("a.smi", "CCO\n".encode("utf-16-le"), "not UTF-8"),
         ("a.smi.gz", gzip.compress(b"CCO\n" * 1000)[:-12], "cut short"),

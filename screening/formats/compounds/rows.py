@@ -25,7 +25,7 @@ def find_header(sample: Sequence[Row], wanted: Wanted) -> int | None:
     mistyped structure is not lost as a header."""
     asked = {letters(name) for name in wanted if name and not name.isdecimal()}
     plain = {*usual.SMILES_NAMES, *usual.INCHI_NAMES, *asked}
-    columns = list(zip_longest(*sample, fillvalue=""))
+    columns = _columns(sample)
     first_structure = [
         next((index for index, cell in enumerate(cells) if usual.looks_like_structure(cell)), len(sample))
         for cells in columns
@@ -44,7 +44,11 @@ def find_header(sample: Sequence[Row], wanted: Wanted) -> int | None:
 
 def structure_weights(sample: Sequence[Row]) -> list[int]:
     """For each column, how much of its text spells structures."""
-    return [usual.structure_text(cells) for cells in zip_longest(*sample, fillvalue="")]
+    return [usual.structure_text(cells) for cells in _columns(sample)]
+
+
+def _columns(sample: Sequence[Row]) -> list[tuple[str, ...]]:
+    return list(islice(zip_longest(*sample, fillvalue=""), MAX_COLUMNS))
 
 
 def sample_rows(rows: Iterator[Row]) -> list[Row]:
@@ -66,6 +70,9 @@ def read_rows(rows: Iterator[Row], wanted: Wanted, source: str) -> Iterator[pa.T
     if width > MAX_COLUMNS:
         raise ScreeningError(f"{source} has over {MAX_COLUMNS:,} columns. Give one compound a row.")
     if header is None:
+        words = " ".join(sample[0]).split()
+        if len(sample) == 1 and len(words) > 2 and all(map(usual.looks_like_structure, words)):
+            raise ScreeningError(f"{source} has all its structures on one line. Give one a line.")
         width = max(width, 2)  # ids may start further down
     elif len(names) > width:  # columns with an empty heading
         width = min(len(names), max(width, *map(_width, sample)))

@@ -72,6 +72,6 @@ def _to_numbers(words: bytes) -> np.ndarray:
     """One word a line, as floats; NaN for a word that is not a number."""
     try:
         column = csv.read_csv(pa.BufferReader(words), *_ONE_COLUMN).column(0)
-        return np.concatenate([np.from_dlpack(chunk) for chunk in column.chunks] or [[]])
+        return np.concatenate([np.from_dlpack(chunk) for chunk in column.chunks] or [np.empty(0)])
     except pa.ArrowInvalid:
         return np.array([word if is_number(word) else "nan" for word in words.decode().split()], float)
