@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.support import DEMO
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
@@ -15,3 +17,21 @@ def data():
     if not folder:
         pytest.skip("SCREENING_DATA is not set")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def scheduler():
+    """The address of a real two-process cluster, shared because starting one takes seconds."""
+    from screening.pipeline.cluster import connect
+
+    with connect(None, 2, []) as client:
+        yield client.scheduler.address
+
+
+@pytest.fixture(scope="session")
+def demo_lake(scheduler, tmp_path_factory):
+    """The demo list in two partitions, by the paper's model. Copy it before changing it."""
+    import screening
+
+    out = tmp_path_factory.mktemp("demo") / "lake"
+    return screening.run(DEMO, out, ei_model="paper", scheduler=scheduler, partition_size=16, progress=False)

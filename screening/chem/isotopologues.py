@@ -16,9 +16,7 @@ Peaks = tuple[NDArray[np.float64], NDArray[np.float64]]
 def cation_peaks(formulas: Sequence[str], which: NDArray[np.integer]) -> tuple[NDArray, NDArray, NDArray]:
     """For the cations `formulas[which]`, every isotopologue's place in `which`, its m/z and its abundance."""
     patterns = [isotopologues(formula) for formula in formulas]
-    masses, abundances = (
-        np.concatenate([np.empty(0), *(each[side] for each in patterns)]) for side in (0, 1)
-    )
+    masses, abundances = (np.concatenate([np.empty(0), *(each[side] for each in patterns)]) for side in (0, 1))
     sizes = np.array([len(each[0]) for each in patterns], np.int64)
     ion = np.repeat(np.arange(len(which)), sizes[which])
     peak = np.arange(len(ion)) + (sizes.cumsum()[which] - sizes[which].cumsum())[ion]
@@ -40,7 +38,7 @@ def _of_element(symbol: str, count: int) -> Peaks:
         return np.zeros(1), np.ones(1)
     masses, abundances = _product(_of_element(symbol, count - 1), tuple(np.array(ISOTOPES[symbol]).T), 1e-10)
     _, first, same = np.unique(masses.round(6), return_index=True, return_inverse=True)
-    return masses[first], np.bincount(same, abundances)
+    return masses[first], np.bincount(same, abundances).astype(float)
 
 
 def _product(one: Peaks, other: Peaks, rarest: float) -> Peaks:

@@ -69,7 +69,7 @@ def assign_valences(atoms: Matrix, bonds: Matrix) -> None:
             if end != bond[DONOR]:
                 atoms[end, VALENCE] += 1 if bond[ORDER] == AROMATIC_BOND else bond[ORDER]
     for atom in atoms:
-        element, charge = np.int64(atom[ELEMENT]), atom[CHARGE]
+        element, charge = atom[ELEMENT], atom[CHARGE]
         valence = atom[VALENCE] + atom[HYDROGENS]
         isoelectronic = min(max(element - charge, 0), len(LOWEST_VALENCE) - 1)
         if atom[AROMATIC] and _usual_valence(isoelectronic, valence) > valence:

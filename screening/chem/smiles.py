@@ -72,11 +72,11 @@ def _read_atom(text: Text, at: int, atom: Matrix) -> int:
 @njit(cache=True)
 def _ring_label(text: Text, at: int) -> tuple[int, int]:
     if text[at] != _PERCENT:
-        return np.int64(text[at]) - _ZERO, at + 1
+        return int(text[at]) - _ZERO, at + 1
     if text[at + 1] == _OPEN:
         label, at = _number_at(text, at + 2, 0)
         return label % _RING_LABELS, at + 1
-    return (np.int64(text[at + 1]) - _ZERO) * 10 + text[at + 2] - _ZERO, at + 3
+    return (int(text[at + 1]) - _ZERO) * 10 + text[at + 2] - _ZERO, at + 3
 
 
 @njit(cache=True)
@@ -103,7 +103,7 @@ def read_smiles(text: Text, molecules: int) -> tuple[Matrix, Matrix, Matrix, Mat
     at = molecule = atom = bond = depth = symbol = leading_hydrogens = 0
     previous = -1
     while at < len(text):
-        character = np.int64(text[at])
+        character = int(text[at])
         if character == _BRACKET or _UPPER_A <= character <= _UPPER_Z or _LOWER_A <= character <= _LOWER_Z:
             at = _read_atom(text, at, atoms[atom])
             plain_hydrogen = atoms[atom, ELEMENT] == 1 and not (atoms[atom, ISOTOPE] or atoms[atom, CHARGE])

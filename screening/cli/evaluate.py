@@ -1,36 +1,37 @@
 """`screening evaluate`."""
 
-from pathlib import Path
-from typing import Annotated
-
-from typer import Option, Typer
+import click
 
 import screening
-from screening.cli.options import Device, Overwrite
-from screening.cli.train import Spectra
-
-app = Typer(help="Score a model against measurements.", no_args_is_help=True, rich_markup_mode=None)
+from screening.cli import options
 
 
-@app.command()
+@click.group()
+def evaluate() -> None:
+    """Score a model against measurements."""
+
+
+@evaluate.command()
+@click.argument("data", nargs=-1, required=True)
+@click.option("--model", "--ei-model", default="default", metavar="default|paper|DIR", help="The model to score.")
+@click.option("--decoys", multiple=True, metavar="FILE", help="A compound list to add to the library. Repeatable.")
+@click.option("--plot", metavar="FILE", help="Draw the cosines: .png, .svg or .pdf.")
+@click.option("--out", "-o", metavar="FILE", help="Write each record's scores: .csv, .tsv or .parquet.")
+@options.device
+@options.overwrite
 def ei(
-    data: Spectra,
-    model: Annotated[
-        str, Option("--model", "--ei-model", metavar="default|paper|DIR", help="The model to score.")
-    ] = "default",
-    decoys: Annotated[
-        list[str] | None,
-        Option(metavar="FILE", help="A compound list to add to the searched library. Repeatable."),
-    ] = None,
-    plot: Annotated[Path | None, Option(metavar="FILE", help="Draw the cosines: .png, .svg or .pdf.")] = None,
-    out: Annotated[
-        Path | None,
-        Option("--out", "-o", metavar="FILE", help="Write each record's scores: .csv, .tsv or .parquet."),
-    ] = None,
-    device: Device = None,
-    overwrite: Overwrite = False,
+    data: tuple[str, ...],
+    model: str,
+    decoys: tuple[str, ...],
+    plot: str | None,
+    out: str | None,
+    device: str | None,
+    overwrite: bool,
 ) -> None:
-    """Print how well a spectrum model predicts and identifies measured spectra."""
+    """Print how well a spectrum model predicts and identifies measured spectra.
+
+    DATA are spectra with structures: MSP, MGF, SDF or MassBank files, folders or tar archives.
+    """
     import pyarrow as pa
 
     from screening.formats.output import check_output, format_of
@@ -42,7 +43,7 @@ def ei(
         if file:
             format_of(file, formats, None)
             check_output(file, overwrite)
-    result = screening.evaluate("ei", data, model=model, decoys=decoys or (), device=device or "cpu")
+    result = screening.evaluate("ei", list(data), model=model, decoys=decoys, device=device or "cpu")
     print(*(as_text(table) for table in (result.comparison, result.summary) if len(table)), sep="\n\n")
     if out:
         write_table([pa.Table.from_pandas(result.records, preserve_index=False)], out, overwrite=overwrite)

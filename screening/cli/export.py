@@ -1,26 +1,20 @@
 """`screening export`."""
 
 import sys
-from typing import Annotated
+from typing import Any
 
-from typer import Option
+import click
 
 import screening
-from screening.cli.options import ExactMass, LakePath, Overwrite, Table
+from screening.cli import options
 
 
-def export(
-    lake: LakePath,
-    out: Annotated[
-        str,
-        Option(
-            "--out", "-o", metavar="FILE", help=".msp, .msl, .mgf, .jdx, .csv, .tsv, .parquet, .jsonl, or -."
-        ),
-    ],
-    table: Table = None,
-    exact_mass: ExactMass = False,
-    overwrite: Overwrite = False,
-) -> None:
+@click.command(short_help="Write a lake's spectra or a table to a file.")
+@options.lake
+@click.option("--out", "-o", required=True, metavar="FILE", help=".msp .msl .mgf .jdx .csv .tsv .parquet .jsonl, or -.")
+@options.table
+@options.exact_mass
+@options.overwrite
+def export(lake: str, **settings: Any) -> None:
     """Write a lake's spectra, or one of its tables, in the format of the extension."""
-    count = screening.open_lake(lake).export(out, table, exact_mass=exact_mass, overwrite=overwrite)
-    print(f"Wrote {count:,} records.", file=sys.stderr)
+    print(f"Wrote {screening.open_lake(lake).export(**settings):,} records.", file=sys.stderr)

@@ -3,12 +3,12 @@
 import json
 import sys
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Exit, Option
+import click
 
 import screening
-from screening.cli.options import LakePath
+from screening.cli import options
 
 if TYPE_CHECKING:
     from screening.lake.summary import Summary
@@ -16,15 +16,18 @@ if TYPE_CHECKING:
 _RESULTS = {"parse": "compounds", "ei": "spectra"}
 
 
-def info(
-    lake: LakePath, as_json: Annotated[bool, Option("--json", help="Print it as JSON.")] = False
-) -> None:
+@click.command(short_help="Show what a lake holds.")
+@options.lake
+@click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
+def info(lake: str, as_json: bool) -> None:
     """Show a lake's inputs, its results, and its rejects by reason."""
     summary = screening.open_lake(lake).info()
     print(json.dumps(asdict(summary), indent=2) if as_json else describe(summary))
 
 
-def verify(lake: LakePath) -> None:
+@click.command(short_help="Check every file of a lake.")
+@options.lake
+def verify(lake: str) -> None:
     """Check every file and count of a lake, and name what is damaged or not done."""
     problems = screening.open_lake(lake).verify()
     if not problems:
@@ -32,7 +35,7 @@ def verify(lake: LakePath) -> None:
         return
     print(*problems, sep="\n")
     print(f"{lake} has {len(problems):,} problem(s).", file=sys.stderr)
-    raise Exit(1)
+    sys.exit(1)
 
 
 def describe(summary: "Summary") -> str:
@@ -46,8 +49,6 @@ def describe(summary: "Summary") -> str:
             remarks = [f"model {remarks[0]} {stage.settings['digest'][:8]}"]
         if stage.partitions < summary.partitions:
             remarks.append(f"{stage.partitions:,} of {summary.partitions:,} partitions")
-        lines.append(
-            f"{stage.results:>12,} {_RESULTS[name]}" + (f" ({', '.join(remarks)})" if remarks else "")
-        )
+        lines.append(f"{stage.results:>12,} {_RESULTS[name]}" + (f" ({', '.join(remarks)})" if remarks else ""))
         lines += [f"{count:>16,} rejected: {kind}" for kind, count in stage.rejects.items()]
     return "\n".join(lines)

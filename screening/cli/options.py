@@ -1,23 +1,16 @@
-"""Arguments and options that several commands share."""
+"""Arguments and options that several commands share. Each is named as the Python verbs name it."""
 
-from pathlib import Path
-from typing import Annotated
+import click
 
-from typer import Argument, Option
-
-LakePath = Annotated[Path, Argument(metavar="LAKE", help="A folder that `screening run` made.")]
-EiModel = Annotated[
-    str | None, Option(metavar="default|paper|DIR", help="A shipped spectrum model, or one that you trained.")
-]
-Derivatize = Annotated[
-    str | None, Option(metavar="tms|meox-tms|tbdms", help="Also predict these derivatives, as further rows.")
-]
-Device = Annotated[str | None, Option(metavar="cpu|cuda", help="Where the networks run.  [default: cpu]")]
-Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Use the cluster of this Dask scheduler.")]
-Table = Annotated[
-    str | None, Option(metavar="NAME", help="spectra (the default), compounds, ions or rejects.")
-]
-ExactMass = Annotated[
-    bool, Option("--exact-mass", help="Give peaks at exact mass, with isotope fine structure.")
-]
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output file if it exists.")]
+lake = click.argument("lake")
+ei_model = click.option("--ei-model", metavar="default|paper|DIR", help="A shipped spectrum model, or your own.")
+derivatize = click.option(
+    "--derivatize",
+    type=click.Choice(["tms", "meox-tms", "tbdms"], case_sensitive=False),
+    help="Also predict these derivatives, as further rows.",
+)
+device = click.option("--device", type=click.Choice(["cpu", "cuda"]), help="Where networks run.  [default: cpu]")
+scheduler = click.option("--scheduler", metavar="ADDRESS", help="Use the cluster of this Dask scheduler.")
+table = click.option("--table", metavar="NAME", help="spectra (the default), compounds, ions or rejects.")
+exact_mass = click.option("--exact-mass", is_flag=True, help="Give peaks at exact mass, with isotope fine structure.")
+overwrite = click.option("--overwrite", is_flag=True, help="Replace the output file if it exists.")

@@ -1,11 +1,11 @@
 """`screening predict`."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
-from typer import Argument, Exit, Option
+import click
 
-from screening.cli.options import Derivatize, Device, EiModel, ExactMass, Overwrite, Table
+from screening.cli import options
 
 if TYPE_CHECKING:
     from screening.api.views import Results
@@ -14,30 +14,29 @@ _IONS_SHOWN = 12
 _BAR_WIDTH = 40
 
 
+@click.command()
+@click.argument("structures", metavar="SMILES...", nargs=-1, required=True)
+@click.option("--out", "-o", metavar="FILE", help="As for export. Without it: a chart, or MSP into a pipe.")
+@options.table
+@options.ei_model
+@options.derivatize
+@options.device
+@options.exact_mass
+@options.overwrite
 def predict(
-    structures: Annotated[list[str], Argument(metavar="SMILES...", help="SMILES or InChI, quoted.")],
-    out: Annotated[
-        str | None,
-        Option("--out", "-o", metavar="FILE", help="As for export. Without it: a chart, or MSP into a pipe."),
-    ] = None,
-    table: Table = None,
-    ei_model: EiModel = None,
-    derivatize: Derivatize = None,
-    device: Device = None,
-    exact_mass: ExactMass = False,
-    overwrite: Overwrite = False,
+    structures: tuple[str, ...], out: str | None, table: str | None, exact_mass: bool, overwrite: bool, **settings: Any
 ) -> None:
     """Predict a few molecules, without a cluster or a lake."""
     from screening.api.predict import predictions
     from screening.api.views import write_results
 
     named = {"id": structures, "smiles": structures}
-    pieces = list(predictions(named, ei_model=ei_model, derivatize=derivatize, device=device))
+    pieces = list(predictions(named, **settings))
     for piece in pieces:
         for reject in piece.view("rejects").to_pylist():
             print(f"Rejected {reject['id']}: {reject['reason']}", file=sys.stderr)
     if table != "rejects" and not any(len(piece.table("spectra")) for piece in pieces):
-        raise Exit(1)
+        sys.exit(1)
     if out or table or not sys.stdout.isatty():
         write_results(pieces, out or "-", table, exact_mass, overwrite)
     else:
@@ -59,9 +58,7 @@ def _chart(results: "Results") -> None:
         if compound["outside_domain"]:
             remarks.append(f"outside the training domain: {compound['outside_domain']}")
         print(f"{compound['smiles']}  ({', '.join(filter(None, remarks))})\n{'m/z':>10}  {'ion':<16}share")
-        own = sorted(
-            (ion for ion in ions if ion["row"] == compound["row"]), key=lambda ion: -ion["branching_ratio"]
-        )
+        own = sorted((ion for ion in ions if ion["row"] == compound["row"]), key=lambda ion: -ion["branching_ratio"])
         for ion in sorted(own[:_IONS_SHOWN], key=lambda ion: ion["mz"]):
             bar = "█" * round(_BAR_WIDTH * ion["branching_ratio"] / own[0]["branching_ratio"])
             print(f"{ion['mz']:10.4f}  {ion['formula'] + '+':<15}{ion['branching_ratio']:6.1%}  {bar}")

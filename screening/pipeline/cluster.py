@@ -2,9 +2,11 @@
 
 import logging
 import os
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from multiprocessing import resource_tracker
 from pathlib import Path
 from types import ModuleType
 
@@ -25,17 +27,8 @@ def connect(scheduler: str | None, workers: int | None, lakes: list[Path]) -> It
     with ExitStack() as stack:
         if scheduler is None:
             stack.enter_context(_leaving_the_caller_alone())
-            cluster = LocalCluster(
-                n_workers=workers or CPU_COUNT,
-                threads_per_worker=1,
-                host=_LOOPBACK,
-                # These would listen on every interface, whatever `host` says.
-                dashboard_address=f"{_LOOPBACK}:0",
-                worker_dashboard_address=f"{_LOOPBACK}:0",
-                scheduler_kwargs={"dashboard": False},
-                silence_logs=logging.CRITICAL,
-            )
-            stack.enter_context(cluster)
+            with _holding_ctrl_c():
+                cluster = stack.enter_context(_local_cluster(workers or CPU_COUNT))
             yield stack.enter_context(Client(cluster, set_as_default=False))
             return
         try:
@@ -49,6 +42,19 @@ def connect(scheduler: str | None, workers: int | None, lakes: list[Path]) -> It
             client.wait_for_workers(1)
         _check_workers(client, lakes)
         yield client
+
+
+def _local_cluster(workers: int) -> LocalCluster:
+    return LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        host=_LOOPBACK,
+        # These would listen on every interface, whatever `host` says.
+        dashboard_address=f"{_LOOPBACK}:0",
+        worker_dashboard_address=f"{_LOOPBACK}:0",
+        scheduler_kwargs={"dashboard": False},
+        silence_logs=logging.CRITICAL,
+    )
 
 
 def _check_workers(client: Client, lakes: list[Path]) -> None:
@@ -65,9 +71,7 @@ def _check_workers(client: Client, lakes: list[Path]) -> None:
             has = f"screening {version}" if version else "no screening"
             raise ScreeningError(f"Worker {worker} has {has}: install version {screening.__version__} there.")
         if unseen:
-            raise ScreeningError(
-                f"Worker {worker} cannot see {unseen[0]}: put the lake on a shared file system."
-            )
+            raise ScreeningError(f"Worker {worker} cannot see {unseen[0]}: put the lake on a shared file system.")
 
 
 @contextmanager
@@ -84,3 +88,14 @@ def _leaving_the_caller_alone() -> Iterator[None]:
         for name in set(os.environ) - set(environment):
             del os.environ[name]
         os.environ.update(environment)
+
+
+@contextmanager
+def _holding_ctrl_c() -> Iterator[None]:
+    """What starts meanwhile inherits the mask, so Ctrl-C reaches the client alone, which closes the workers."""
+    resource_tracker.ensure_running()  # Starting it later would lift the mask.
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)

@@ -34,9 +34,7 @@ class Derive:
 
     def reject(self, rows: pa.Table, reason: str) -> pa.Table:
         """A record without a structure, which parsing then lists among the rejects."""
-        return pa.Table.from_pylist(
-            [_record(parent, self.scheme, None) for parent in rows.to_pylist()], _RECORDS
-        )
+        return pa.Table.from_pylist([_record(parent, self.scheme, None) for parent in rows.to_pylist()], _RECORDS)
 
 
 def _record(parent: dict, label: str, smiles: str | None) -> dict:

@@ -70,9 +70,7 @@ def _measurements(source: Any) -> Iterator[pa.Table]:
             "unusable": pa.array(not_ei(spectra), pa.string()),
         }
         used = {*declared, "smiles", "inchi", "source", "line"}
-        own = [
-            name for name in fields.column_names if name not in used and fields[name].null_count < len(fields)
-        ]
+        own = [name for name in fields.column_names if name not in used and fields[name].null_count < len(fields)]
         yield _side_by_side(declared, fields.select(own))
 
 

@@ -19,7 +19,7 @@ import pyarrow as pa
 from screening.errors import ScreeningError
 from screening.pipeline.stages import BLOCK_ROWS
 
-_CHILD_ENVIRONMENT = {
+CHILD_ENVIRONMENT = {
     **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS", "NUMBA")},
     # The nanny makes glibc return freed memory at once, and every large array would then be paged in afresh.
     "MALLOC_TRIM_THRESHOLD_": str(2**28),
@@ -67,9 +67,7 @@ def _prepared_child(stage: Isolated) -> "_Child":
         try:
             child.call(type(stage).prepare, stage, time_limit=0)
         except _Failed as failure:
-            raise ScreeningError(
-                f"A worker could not start its stage ({failure}): check its installation."
-            ) from None
+            raise ScreeningError(f"A worker could not start its stage ({failure}): check its installation.") from None
         child.prepared.append(stage)
     return child
 
@@ -83,7 +81,7 @@ class _Child:
                 [sys.executable, "-P", "-c", f"from {__name__} import serve; serve({theirs.fileno()})"],
                 stdin=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
-                env=os.environ | _CHILD_ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+                env=os.environ | CHILD_ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
                 start_new_session=True,  # Ctrl-C must not look like a crash.
             )
 
@@ -95,9 +93,7 @@ class _Child:
             code = self.process.wait()
             if code == -signal.SIGALRM:
                 raise _Failed(f"timed out: over {time_limit:g} s") from None
-            raise _Failed(
-                f"crashed: {signal.strsignal(-code) if code < 0 else f'exit code {code}'}"
-            ) from None
+            raise _Failed(f"crashed: {signal.strsignal(-code) if code < 0 else f'exit code {code}'}") from None
         if error is None:
             return result
         # Starting afresh proves that the stage still works, before its next failure is blamed on a molecule.

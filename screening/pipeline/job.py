@@ -26,9 +26,7 @@ class Job(BaseModel):
         use_attribute_docstrings=True,
     )
 
-    inputs: Annotated[
-        list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-    ] = []
+    inputs: Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)] = []
     """Compound files, or spectrum files with `measured`."""
     out: Path | None = None
     """The lake's folder."""

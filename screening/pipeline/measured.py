@@ -31,9 +31,7 @@ class DescribeRecords(Stage):
             except Rejected as reason:
                 structures.append({**record, "smiles": None, "notes": str(reason)})
         found = {name: [structure[name] for structure in structures] for name in Structure._fields}
-        return self._columns(
-            rows, [None] * len(rows), {"compounds": declared_table("compounds", given | found)}
-        )
+        return self._columns(rows, [None] * len(rows), {"compounds": declared_table("compounds", given | found)})
 
 
 @dataclass(frozen=True)

@@ -69,9 +69,7 @@ def _settled(job: Job, lake: Catalog) -> Manifest:
         return ScreeningError(f"{job.out} {difference}: {remedy}, or give --out a new folder.")
 
     if job.measured != manifest.measured:
-        kind, remedy = (
-            ("measured", "add --measured") if manifest.measured else ("predicted", "drop --measured")
-        )
+        kind, remedy = ("measured", "add --measured") if manifest.measured else ("predicted", "drop --measured")
         raise refuse(f"holds {kind} spectra", remedy)
     if job.partition_size not in (None, manifest.partition_size):
         raise refuse(f"has partitions of {manifest.partition_size} rows", "leave --partition-size out")

@@ -58,11 +58,7 @@ def _compute(client: "Client", writer: Writer, job: Job, progress: Progress) -> 
         for number in lake.underived:
             progress("Listing derivatives", 0, None)
             batch = lake.batches[number]
-            records = derivatives_of(
-                client, work, [lake.partitions[each] for each in batch.partitions], scheme
-            )
-            staged = writer.stage_input(
-                f"{batch.label} {scheme}", records, lake.manifest.partition_size, DECLARED
-            )
+            records = derivatives_of(client, work, [lake.partitions[each] for each in batch.partitions], scheme)
+            staged = writer.stage_input(f"{batch.label} {scheme}", records, lake.manifest.partition_size, DECLARED)
             writer.add_batch(staged, derived_from=number)
         run_missing("Derivatives")

@@ -16,11 +16,10 @@ _TASKS_PER_THREAD = 2
 _SMALLEST_PIECE = 128
 
 
-def run_partitions(
-    client: Client, work: Work, todo: list[tuple[Partition, list[str]]]
-) -> Iterator[Partition]:
+def run_partitions(client: Client, work: Work, todo: list[tuple[Partition, list[str]]]) -> Iterator[Partition]:
     """Run each partition's missing stages, and yield it once they are committed."""
-    waiting, running, finished = deque(todo), {}, as_completed(loop=client.loop)
+    waiting, finished = deque(todo), as_completed(loop=client.loop)
+    running: dict[Future, Partition] = {}
     while waiting or running:
         threads = _threads(client)
         while waiting and len(running) < _TASKS_PER_THREAD * threads:
@@ -35,9 +34,7 @@ def run_partitions(
             yield running.pop(future)
 
 
-def derivatives_of(
-    client: Client, work: Work, partitions: list[Partition], scheme: str
-) -> Iterator[pa.Table]:
+def derivatives_of(client: Client, work: Work, partitions: list[Partition], scheme: str) -> Iterator[pa.Table]:
     """In the order of their parents, so that rows do not depend on which worker is quickest."""
     running: deque[Future] = deque()
     for partition in partitions:
@@ -51,7 +48,7 @@ def derivatives_of(
 def _submit(client: Client, work: Work, partition: Partition, stages: list[str], pieces: int) -> Future:
     if pieces <= 1:
         return client.submit(run_partition, work, partition, stages, pure=False)
-    committed = None
+    committed: Any = None
     for stage in stages:
         computed = [
             client.submit(compute_piece, work, partition, stage, piece, pieces, committed, pure=False)

@@ -128,9 +128,7 @@ def _loaded(stage: PredictSpectra) -> "SpectrumModel":
 def _ion_table(ions: "Ions", addresses: np.ndarray) -> pa.Table:
     # A block has far fewer formulas than ions, so each is spelled out once.
     packed = pa.py_buffer(np.ascontiguousarray(ions.counts))
-    formulas = pa.Array.from_buffers(
-        pa.binary(len(ELEMENTS)), len(ions.counts), [None, packed]
-    ).dictionary_encode()
+    formulas = pa.Array.from_buffers(pa.binary(len(ELEMENTS)), len(ions.counts), [None, packed]).dictionary_encode()
     which = formulas.indices.to_numpy()
     counts = np.empty((len(formulas.dictionary), len(ELEMENTS)), np.uint8)
     counts[which] = ions.counts

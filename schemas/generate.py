@@ -1,0 +1,36 @@
+"""Write the published contract from the declarations in the code: `make schemas`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from screening.lake.records import FORMAT, Batch, Manifest, Marker
+from screening.lake.schema import ARRAYS, CHUNK_ROWS, TABLES
+from screening.pipeline.job import Job
+
+
+def contract() -> dict[str, str]:
+    tables = {
+        name: {
+            "meaning": table.meaning,
+            "stage": table.stage,
+            "columns": [
+                {"name": field.name, "type": str(field.type), "meaning": field.metadata[b"meaning"].decode()}
+                for field in table.schema
+            ],
+        }
+        for name, table in TABLES.items()
+    }
+    arrays = {name: {**asdict(array), "chunk_rows": CHUNK_ROWS} for name, array in ARRAYS.items()}
+    documents = {"lake.json": {"format": FORMAT, "tables": tables, "arrays": arrays}} | {
+        f"{kind.__name__.lower()}.schema.json": TypeAdapter(kind).json_schema()
+        for kind in (Manifest, Batch, Marker, Job)
+    }
+    return {name: json.dumps(document, indent=2, ensure_ascii=False) + "\n" for name, document in documents.items()}
+
+
+if __name__ == "__main__":
+    for name, text in contract().items():
+        Path(__file__).with_name(name).write_text(text, "utf-8")

@@ -1,0 +1,26 @@
+"""A parsing stage with real faults, importable by workers."""
+
+import ctypes
+import os
+from dataclasses import dataclass
+
+from screening.pipeline.stages import Parse
+
+
+@dataclass(frozen=True)
+class FaultyParse(Parse):
+    broken: bool = False
+
+    def compute(self, rows):
+        texts = rows["input"].to_pylist()
+        if "segfault" in texts:
+            ctypes.string_at(0)
+        if "hang" in texts:
+            ctypes.PyDLL(None).sleep(1000)  # In C, and holding the GIL.
+        if "out of memory" in texts:
+            os.kill(os.getpid(), 9)
+        if "bug" in texts or self.broken:
+            raise IndexError("a bug")
+        if "disk" in texts:
+            raise OSError(5, "Input/output error")
+        return super().compute(rows)
