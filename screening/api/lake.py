@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from screening.lake import layout
 from screening.lake.catalog import Catalog
 from screening.lake.summary import Summary, summarise
 from screening.lake.verify import problems
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from numpy.typing import ArrayLike, NDArray
 
+    from screening.api.library import Library
     from screening.lake.reader import Reader
 
 log = logging.getLogger("screening")
@@ -22,6 +24,10 @@ log = logging.getLogger("screening")
 def open_lake(path: str | Path) -> "Lake":
     """Open the folder that `run` made."""
     return Lake(path)
+
+
+def is_lake(path: str | Path) -> bool:
+    return (Path(path).expanduser() / layout.MANIFEST).is_file()
 
 
 class Lake:
@@ -33,9 +39,7 @@ class Lake:
     def __repr__(self) -> str:
         summary = self.info()
         state = "" if summary.complete else ", incomplete"
-        return (
-            f"<Lake {summary.path}: {summary.rows:,} rows, {summary.stages['ei'].results:,} spectra{state}>"
-        )
+        return f"<Lake {summary.path}: {summary.rows:,} rows, {summary.stages['ei'].results:,} spectra{state}>"
 
     @property
     def path(self) -> Path:
@@ -46,10 +50,40 @@ class Lake:
         from screening.lake.reader import Reader
 
         if not self.catalog.complete:
-            log.warning(
-                "%s is incomplete, so only its finished part is used. Its run will resume it.", self.path
-            )
+            log.warning("%s is incomplete, so only its finished part is used. Its run will resume it.", self.path)
         return Reader(self.catalog)
+
+    @cached_property
+    def library(self) -> "Library":
+        from screening.api.library import Library
+
+        return Library(self.reader)
+
+    def search(
+        self,
+        queries: Any,
+        *,
+        top: int = 10,
+        score: str = "dot",
+        scan_range: tuple[float | None, float | None] | str | None = None,
+        ppm: float | None = None,
+        ri_window: float | None = None,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        **filters: Any,
+    ) -> "pd.DataFrame":
+        """The `top` best hits of each query, one for each structure.
+
+        `queries` is a file, pasted text, {m/z: intensity}, (m/z, intensity) arrays, dense spectra whose column
+        is the m/z, a frame with `mz` and `intensity`, or a list of these. `scan_range` is the m/z to compare;
+        by default a query's range starts at its first peak. `ppm` ranks the best hits again on exact masses.
+        `ri_window` drops hits whose retention index differs from the query's by more. The filters are `mass`,
+        `formula`, `elements`, `require`, `min_confidence`, `retention_index` and `where`.
+        """
+        options = {name: value for name, value in locals().items() if name not in ("self", "queries", "filters")}
+        from screening.api.search import search
+
+        return search(self, queries, **options, **filters)
 
     def info(self) -> Summary:
         """The inputs, and each stage's results and rejects by kind."""

@@ -3,7 +3,7 @@
 import click
 
 import screening
-from screening.cli import evaluate, export, lake, predict, run, train
+from screening.cli import evaluate, export, lake, predict, run, search, train
 
 
 class _InOrder(click.Group):
@@ -12,7 +12,16 @@ class _InOrder(click.Group):
 
 
 app = _InOrder(
-    commands=[run.run, predict.predict, export.export, lake.info, lake.verify, train.train, evaluate.evaluate],
+    commands=[
+        run.run,
+        predict.predict,
+        search.search,
+        export.export,
+        lake.info,
+        lake.verify,
+        train.train,
+        evaluate.evaluate,
+    ],
     help=screening.__doc__,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )

@@ -1,7 +1,6 @@
 """Tables to and from Parquet, with page checksums."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -27,15 +26,23 @@ def encode(table: pa.Table, row_group: int | None = None) -> bytes:
     return sink.getvalue().to_pybytes()
 
 
-def read(path: Path, columns: Sequence[str] | None = None, rows: NDArray[np.int64] | None = None) -> pa.Table:
+def decode(content: bytes, columns: Sequence[str] | None = None, rows: NDArray[np.int64] | None = None) -> pa.Table:
     """Those of `columns` that the file has, for `rows`, which are sorted addresses."""
-    with pq.ParquetFile(path, page_checksum_verification=True, pre_buffer=False) as file:
-        if rows is None:
-            return file.read(columns, use_threads=False)
-        groups = []
-        for group in range(file.num_row_groups):
-            span = file.metadata.row_group(group).column(0).statistics
-            if span and np.searchsorted(rows, span.min) < np.searchsorted(rows, span.max, "right"):
-                groups.append(group)
-        table = file.read_row_groups(groups, columns, use_threads=False)
-    return table.filter(np.isin(table["row"].to_numpy(), rows))
+    file = pq.ParquetFile(pa.BufferReader(content), pre_buffer=False)
+    if rows is None:
+        return file.read(columns, use_threads=False)
+    groups = []
+    for group in range(file.num_row_groups):
+        span = file.metadata.row_group(group).column(0).statistics
+        if span and rows.searchsorted(span.min) < rows.searchsorted(span.max, "right"):
+            groups.append(group)
+    table = file.read_row_groups(groups, columns, use_threads=False)
+    # Slices, because Arrow's `filter` would cost a one-query search the import of its compute functions.
+    stored = addresses(table)
+    runs = zip(stored.searchsorted(rows), stored.searchsorted(rows, "right"), strict=True)
+    return pa.concat_tables([table.slice(0, 0), *(table[start:stop] for start, stop in runs)]).combine_chunks()
+
+
+def addresses(table: pa.Table) -> NDArray[np.int64]:
+    """The `row` column. `to_numpy` would import pandas."""
+    return np.concatenate([np.empty(0, np.int64), *(np.from_dlpack(chunk) for chunk in table["row"].chunks)])

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from screening.errors import ScreeningError
 from screening.lake import layout, parquet, records, shards
-from screening.lake.catalog import Catalog
+from screening.lake.catalog import Catalog, Partition
 from screening.lake.schema import ARRAYS, TABLES
 
 
@@ -19,9 +19,10 @@ class Reader:
         self.catalog = catalog
         self._size = catalog.manifest.partition_size
 
-    def raw_input(self, partition: int) -> pa.Table:
-        with self._opened(layout.raw_input(partition)) as path:
-            return parquet.read(path)
+    def raw_input(self, partition: Partition) -> pa.Table:
+        batch = records.load(records.Batch, self.catalog.store, layout.batch(partition.batch))
+        checksum = batch.checksums[partition.number - batch.first_partition]
+        return parquet.decode(self._checked(layout.raw_input(partition.number), checksum))
 
     def table(
         self,
@@ -38,13 +39,12 @@ class Reader:
         if stage := TABLES[name].stage:
             stages = [stage]
         else:
-            stages = [
-                each for each in self.catalog.stages if each not in self.catalog.missing.get(partition, ())
-            ]
+            stages = [each for each in self.catalog.stages if each not in self.catalog.missing.get(partition, ())]
         parts = []
         for stage in stages:
-            with self._opened(layout.table(name, stage, partition)) as path:
-                parts.append(parquet.read(path, wanted, rows))
+            key = layout.table(name, stage, partition)
+            content = self._checked(key, self.catalog.marker(stage, partition).checksums[key])
+            parts.append(parquet.decode(content, wanted, rows))
         return parts[0] if len(parts) == 1 else pa.concat_tables(parts).sort_by("row")
 
     def no_compounds(self) -> pa.Table:
@@ -54,7 +54,7 @@ class Reader:
             for number in batch.partitions:
                 if fields.keys() >= batch.columns.keys():
                     break
-                stored = self.raw_input(number).schema
+                stored = self.raw_input(self.catalog.partitions[number]).schema
                 fields |= {field.name: field for field in stored if field.name in batch.columns}
         return pa.schema(fields.values()).empty_table()
 
@@ -74,9 +74,7 @@ class Reader:
         values = array.blank(len(rows))
         for number, mine in self._by_partition(rows):
             if not 0 <= number < len(self.catalog.partitions):
-                raise ScreeningError(
-                    f"The lake has no row {rows[mine][0]}: take rows from its `compounds` table."
-                )
+                raise ScreeningError(f"The lake has no row {rows[mine][0]}: take rows from its `compounds` table.")
             if number in committed:
                 with self._opened(layout.shard(name, number)) as path, path.open("rb") as shard:
                     values[mine] = shards.decode(array, shard, rows[mine] % self._size, self._size)
@@ -86,6 +84,14 @@ class Reader:
         order = np.argsort(rows, kind="stable")
         numbers, starts = np.unique(rows[order] // self._size, return_index=True)
         return zip(numbers.tolist(), np.split(order, starts)[1:], strict=True)
+
+    def _checked(self, key: str, checksum: str) -> bytes:
+        """Parquet's own checksums miss its page headers and its footer."""
+        with self._opened(key) as path:
+            content = path.read_bytes()
+        if records.checksum(content) != checksum:
+            raise records.damaged(self.catalog.store, key)
+        return content
 
     @contextmanager
     def _opened(self, key: str) -> Iterator[Path]:

@@ -35,7 +35,7 @@ def compute_piece(
     """One of several equal pieces of a stage. `after` makes Dask wait for the commit of the stage before."""
     stage, reader = work.stages[name], Reader(work.catalog)
     if stage.reads_input:
-        rows = addressed(reader.raw_input(partition.number), partition)
+        rows = addressed(reader.raw_input(partition), partition)
     else:
         rows = reader.table("compounds", partition.number, ["id", "input", "smiles"])
     rows = rows[len(rows) * piece // pieces : len(rows) * (piece + 1) // pieces]

@@ -40,9 +40,9 @@ def score_pairs(
 
 
 @kernel
-def compare_query(score: Score, queries: Queries, q: int, entry: np.ndarray) -> float:
+def compare_query(score: Score, weights: np.ndarray, queries: Queries, q: int, entry: np.ndarray) -> float:
     peaks = queries.peaks[queries.start[q] : queries.start[q + 1]]
-    return compare(score, peaks, queries.weighed[q], entry, queries.low[q], queries.high)
+    return compare(score, weights, peaks, queries.weighed[q], entry, queries.low[q], queries.high)
 
 
 @kernel
@@ -62,7 +62,7 @@ def _fill_matrix(
             if queries.low[q] != low:
                 low = queries.low[q]
                 weigh(score, weights, library[row], low, queries.high, entry)
-            scores[q, first + row] = compare_query(score, queries, q, entry)
+            scores[q, first + row] = compare_query(score, weights, queries, q, entry)
 
 
 @kernel
@@ -76,4 +76,4 @@ def _fill_pairs(
 ) -> None:
     for q in range(len(library)):
         weigh(score, weights, library[q], queries.low[q], queries.high, entry)
-        scores[q] = compare_query(score, queries, q, entry)
+        scores[q] = compare_query(score, weights, queries, q, entry)

@@ -40,7 +40,6 @@ class Index(NamedTuple):
     spare_start: np.ndarray  # [place]: the row's first byte in spare_bits
     offsets: np.ndarray  # [place]
     keys: np.ndarray  # [place]
-    by_key: np.ndarray  # the places in order of key
 
 
 def _layout(rows: int, lines: int, width: int, spare_bytes: int) -> list[tuple[str, tuple[int, ...]]]:
@@ -54,7 +53,6 @@ def _layout(rows: int, lines: int, width: int, spare_bytes: int) -> list[tuple[s
         ("<u4", (rows,)),
         ("<u2", (rows,)),
         ("<u8", (rows,)),
-        ("<u2", (rows,)),
     ]
 
 
@@ -78,7 +76,6 @@ def build_index(spectra: np.ndarray, keys: np.ndarray) -> bytes:
     index.lines[used] = np.arange(1, sizes[1])
     index.offsets[:] = offsets
     index.keys[:] = keys[offsets]
-    index.by_key[:] = np.argsort(index.keys, kind="stable")
     sizes[3] = compiled(_encode)(spectra, index) + 2  # a reader looks one byte ahead
 
     # Encoding is quickest tile by tile, and scanning m/z by m/z.

@@ -8,7 +8,7 @@ from screening.errors import ScreeningError
 from screening.search.jit import compiled, kernel
 from screening.search.scores import WIDTH, Score, is_nist, mass_weights, weigh
 
-ScanRange = tuple[int | None, int | None]
+ScanRange = tuple[float | None, float | None]
 
 
 class Queries(NamedTuple):
@@ -22,8 +22,8 @@ class Queries(NamedTuple):
 def scan_limits(scan_range: ScanRange | None) -> tuple[int, int]:
     """The first m/z to compare, or 0 for each query's first peak, and the last."""
     low, high = scan_range or (None, None)
-    first = 0 if low is None else max(1, round(low))
-    last = WIDTH - 1 if high is None else round(min(high, WIDTH - 1))
+    first = 0 if low is None else round(min(max(low, 1), WIDTH))
+    last = WIDTH - 1 if high is None else round(min(max(high, 0), WIDTH - 1))
     if max(first, 1) > last:
         raise ScreeningError(f"The scan range holds no m/z from 1 to {WIDTH - 1}; write it like 35:500.")
     return first, last

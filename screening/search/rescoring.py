@@ -40,5 +40,5 @@ def rescore(job: Job, q: int, index: Index, selection: Selection, place: int, sc
     spectrum, entry = scratch[0, : index.lines.shape[1]], scratch[1]
     decode(index, place, spectrum)
     weigh(job.score, job.mass_weights, spectrum, job.queries.low[q], job.queries.high, entry)
-    score = compare_query(job.score, job.queries, q, entry)
+    score = compare_query(job.score, job.mass_weights, job.queries, q, entry)
     offer(best, q, score, selection.first_row + offset, index.keys[place])

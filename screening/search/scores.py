@@ -88,16 +88,18 @@ def weigh(score: Score, weights: np.ndarray, spectrum: np.ndarray, low: int, hig
 
 
 @kernel
-def compare(score: Score, peaks: np.ndarray, query: np.ndarray, entry: np.ndarray, low: int, high: int) -> float:
+def compare(
+    score: Score, weights: np.ndarray, peaks: np.ndarray, query: np.ndarray, entry: np.ndarray, low: int, high: int
+) -> float:
     """The score of a weighed query, which has peaks at the m/z in `peaks`, and a weighed library entry."""
     if is_nist(score.kind):
-        return _match_factor(score.kind, query, entry, low, high)
+        return _match_factor(score.kind, weights, query, entry, low, high)
     total = 0.0
     for m in peaks:
         u, v = query[m], entry[m]
         if score.kind == DOT:
             total += u * v
-        elif v > 0:
+        elif u > 0 and v > 0:
             total += (u * math.log2(1 + v / u) + v * math.log2(1 + u / v)) / 2
     return min(total, 1.0)
 
@@ -155,7 +157,7 @@ def _nist_counts(spectrum: np.ndarray, out: np.ndarray) -> None:
 
 
 @kernel
-def _match_factor(kind: int, query: np.ndarray, entry: np.ndarray, low: int, high: int) -> float:
+def _match_factor(kind: int, weights: np.ndarray, query: np.ndarray, entry: np.ndarray, low: int, high: int) -> float:
     """NIST's match factors, as Samokhin's mssearchr documents them."""
     start = 0
     while start <= high and entry[start] == 0:
@@ -167,7 +169,7 @@ def _match_factor(kind: int, query: np.ndarray, entry: np.ndarray, low: int, hig
         u, v = query[m], entry[m]
         if u <= 1 and v <= 1:
             continue
-        weight = 1 if kind == SIMILARITY else m
+        weight = weights[m] * weights[m]
         entry_sum += weight * v
         if v > 0 or kind != REVERSE:
             query_sum += weight * u
@@ -179,8 +181,8 @@ def _match_factor(kind: int, query: np.ndarray, entry: np.ndarray, low: int, hig
         ratio = u / v
         if previous > 0 and kind != SIMILARITY:
             pairs += 1
-            pair_masses += m
-            agreement += m * math.sqrt(min(ratio, previous) / max(ratio, previous))
+            pair_masses += weight
+            agreement += weight * math.sqrt(min(ratio, previous) / max(ratio, previous))
         previous = ratio
     if shared == 0:
         return 0.0

@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 
@@ -48,11 +48,12 @@ def top_k(
     return _scan_parts(job, parts, top, threads)
 
 
-def merge(results: Sequence[Best]) -> Best:
+def merge(results: Iterable[Best]) -> Best:
     """The best hits of several searches for the same queries, written into the first."""
-    for other in results[1:]:
-        compiled(offer_all)(results[0], other)
-    return results[0]
+    first, *others = (Best(*(np.require(array, requirements="WA") for array in each)) for each in results)
+    for other in others:
+        compiled(offer_all)(first, other)
+    return first
 
 
 def _scan_parts(job: Job, parts: Sequence[Part], top: int, threads: int) -> Best:

@@ -1,0 +1,94 @@
+"""One lake as a search sees it: its indexes, the rows that pass the filters, and what is shown of a hit."""
+
+from functools import cached_property, lru_cache, partial
+
+import numpy as np
+import pyarrow as pa
+
+from screening.api.filters import Filters
+from screening.formats.arrays import number_array
+from screening.lake.index import map_index
+from screening.lake.parquet import addresses
+from screening.lake.reader import Reader
+from screening.lake.schema import TABLES
+from screening.search.index import Index, open_index
+from screening.search.rescoring import Selection
+from screening.search.structures import Directory
+
+_OF_COMPOUND = ["row", "id", "name", "smiles", "formula", "inchikey", "exact_mass", "retention_index", "derivative"]
+_OF_SPECTRUM = ["confidence", "outside_domain"]
+DESCRIPTION = pa.schema(
+    TABLES[table].schema.field(name).remove_metadata()
+    for table, names in (("compounds", _OF_COMPOUND), ("spectra", _OF_SPECTRUM))
+    for name in names
+)
+
+# What an open lake keeps between searches, however large it is.
+_OPEN_MAPS = 2048
+_DESCRIBED_ROWS = 2_000_000
+_DIRECTORY_ROWS = 10_000_000
+
+
+class Library:
+    def __init__(self, reader: Reader) -> None:
+        catalog = reader.catalog
+        self.reader, self.size = reader, catalog.manifest.partition_size
+        self.name = f"{catalog.store.root} {catalog.manifest.id}"
+        self.partitions = catalog.committed["ei"]
+        # None of these refers to `self`, so the maps end as soon as the lake is dropped.
+        self.index = lru_cache(_OPEN_MAPS)(partial(_index, reader))
+        self.selection = lru_cache(_OPEN_MAPS)(partial(_selection, reader))
+        self._description = lru_cache(max(1, _DESCRIBED_ROWS // self.size))(partial(_description, reader))
+
+    def describe(self, rows: np.ndarray, one_off: bool) -> list[pa.RecordBatch]:
+        """DESCRIPTION for these rows, which rise."""
+        batches = []
+        cuts = np.flatnonzero(np.diff(rows // self.size)) + 1
+        for some in np.split(rows, cuts) if len(rows) else ():
+            partition = int(some[0]) // self.size
+            known, batch = _description(self.reader, partition, some) if one_off else self._description(partition)
+            places = known.searchsorted(some)
+            batches.append(batch.slice(places[0], 1) if len(places) == 1 else batch.take(number_array(places)))
+        return batches
+
+    def holders(self, keys: np.ndarray, one_off: bool) -> Directory:
+        """A directory that has at least every row with one of these structure keys."""
+        if one_off or len(self.partitions) * self.size > _DIRECTORY_ROWS:
+            return self._listed(keys)
+        return self._directory
+
+    @cached_property
+    def _directory(self) -> Directory:
+        return self._listed(None)
+
+    def _listed(self, keys: np.ndarray | None) -> Directory:
+        return Directory.of(((self.index(number), number * self.size) for number in self.partitions), keys)
+
+
+def _index(reader: Reader, partition: int) -> Index:
+    return map_index(reader.catalog.store, partition, open_index)
+
+
+def _selection(reader: Reader, partition: int, first_row: int, filters: Filters | None, retention: bool) -> Selection:
+    selection, size = Selection(first_row), reader.catalog.manifest.partition_size
+    if filters:
+        allowed = np.zeros(size, bool)
+        allowed[filters.rows(reader, partition) % size] = True
+        selection = selection._replace(allowed=allowed)
+    if retention:
+        compounds = reader.table("compounds", partition, ["retention_index"])
+        if compounds["retention_index"].null_count < len(compounds):
+            values = np.full(size, np.nan)
+            values[compounds["row"].to_numpy() % size] = compounds["retention_index"].to_numpy()
+            selection = selection._replace(retention=values)
+    return selection
+
+
+def _description(reader: Reader, partition: int, rows: np.ndarray | None = None) -> tuple[np.ndarray, pa.RecordBatch]:
+    compounds = reader.table("compounds", partition, _OF_COMPOUND, rows).select(_OF_COMPOUND)
+    spectra = reader.table("spectra", partition, _OF_SPECTRUM, rows)
+    known = addresses(spectra)
+    if len(spectra) < len(compounds):
+        compounds = compounds.take(number_array(addresses(compounds).searchsorted(known)))
+    columns = [*compounds.columns, *spectra.select(_OF_SPECTRUM).columns]
+    return known, pa.RecordBatch.from_arrays([column.combine_chunks() for column in columns], schema=DESCRIPTION)

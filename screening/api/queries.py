@@ -1,0 +1,174 @@
+"""Query spectra from whatever a user has: files, text, arrays or frames."""
+
+import math
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from screening.errors import ScreeningError
+from screening.formats.arrays import offsets
+from screening.formats.spectra import Spectra, not_ei, parse_spectra, read_spectra, unusable
+from screening.search.queries import ScanRange
+from screening.search.scores import WIDTH
+
+_NAMES_SHOWN = 20
+_NO_FIELDS = pa.Table.from_arrays([], [])
+_PEAK_TEXT = re.compile(r"\n|^[\s(\[]*\d[\d\s.,;:()\[\]]*$")
+_STATED_RANGE = re.compile(r"(\d+(?:\.\d+)?)\s*(?:-|–|to)\s*(\d+(?:\.\d+)?)")
+
+
+@dataclass(frozen=True)
+class Query:
+    name: str
+    mz: np.ndarray  # rising
+    intensity: np.ndarray
+    number: int = 0  # from 1, over all the sources of a search
+    retention_index: float = math.nan
+    scan_range: ScanRange | None = None  # as its record states it
+    unusable: str | None = None
+    not_ei: str | None = None
+
+
+class Remarks:
+    """Warnings about queries, gathered so that each kind takes one line."""
+
+    def __init__(self) -> None:
+        self._names: dict[str, list[str]] = defaultdict(list)
+
+    def add(self, remark: str, query: Query) -> None:
+        self._names[remark].append(query.name)
+
+    def lines(self) -> list[str]:
+        return [
+            f"{remark}: {', '.join(map(repr, names[:_NAMES_SHOWN]))}"
+            + (f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else "")
+            for remark, names in self._names.items()
+        ]
+
+
+def usable_queries(given: Any, remarks: Remarks) -> Iterator[Query]:
+    for number, query in enumerate(_queries(given), 1):
+        query = replace(query, number=number, name=query.name or f"query {number}")
+        if query.unusable:
+            remarks.add(f"Skipped ({query.unusable})", query)
+            continue
+        if query.not_ei:
+            remarks.add(f"Searched, but the hits may mean little ({query.not_ei})", query)
+        if query.mz[-1] >= WIDTH:
+            remarks.add(f"Searched without the peaks above m/z {WIDTH - 1}", query)
+        yield query
+
+
+def flattened(queries: list[Query]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Where each query's peaks start, their m/z and their intensities."""
+    return (
+        offsets([len(query.mz) for query in queries]),
+        np.concatenate([query.mz for query in queries]),
+        np.concatenate([query.intensity for query in queries]),
+    )
+
+
+def _queries(given: Any) -> Iterator[Query]:
+    if isinstance(given, str) and _PEAK_TEXT.search(given) and not os.path.exists(given):  # noqa: PTH110
+        given = parse_spectra(given)
+    if isinstance(given, Spectra):
+        yield from _of_records(given)
+    elif isinstance(given, str | os.PathLike):
+        for spectra in read_spectra(given):
+            yield from _of_records(spectra)
+    elif hasattr(given, "columns"):
+        yield from _of_frame(given)
+    elif isinstance(given, Mapping):
+        yield _of_peaks(list(given), list(given.values()))
+    elif hasattr(given, "intensities"):  # a matchms Spectrum
+        yield _of_peaks(given.mz, given.intensities, given.get("compound_name"), given.get("retention_index"))
+    elif (numbers := _numbers(given)) is not None:
+        columns = isinstance(given, tuple) and not any(isinstance(each, tuple) for each in given)
+        yield from _of_array(numbers, columns)
+    elif isinstance(given, Iterable) and not isinstance(given, bytes):
+        for each in given:
+            yield from _queries(each)
+    else:
+        raise ScreeningError(f"Cannot search a {type(given).__name__}: give files, text, or m/z and intensities.")
+
+
+def _numbers(given: Any) -> np.ndarray | None:
+    try:
+        array = np.asarray(given)
+    except ValueError:  # spectra of different lengths
+        return None
+    is_list_of_peak_lists = array.ndim > 2
+    return array if array.dtype.kind in "iuf" and array.ndim and array.size and not is_list_of_peak_lists else None
+
+
+def _of_array(array: np.ndarray, columns: bool) -> Iterator[Query]:
+    """Pairs of m/z and intensity, a row of each, or dense spectra, which have nothing at m/z 0."""
+    if array.ndim == 2 and array.shape[1] == 2 and not (columns and len(array) == 2):
+        yield _of_peaks(*array.T)
+    elif array.ndim == 2 and len(array) == 2 and array[0, 0] > 0:
+        yield _of_peaks(*array)
+    elif (np.atleast_2d(array)[:, 0] > 0).any():
+        raise ScreeningError("A dense query has a peak at m/z 0: put nominal m/z m in column m.")
+    else:
+        for spectrum in np.atleast_2d(array):
+            peaks = np.flatnonzero(spectrum) if not np.isnan(spectrum).all() else np.empty(0, int)
+            yield _of_peaks(peaks, spectrum[peaks])
+
+
+def _of_frame(frame: Any) -> Iterator[Query]:
+    """A spectrum a row, as in the `spectra` table, or a peak a row."""
+    names = {re.sub("[^a-z]", "", str(name).lower()): name for name in frame.columns}
+    if not {"mz", "intensity"} <= names.keys():
+        raise ScreeningError("A frame of queries needs the columns mz and intensity: rename them.")
+    mz, intensity = frame[names["mz"]], frame[names["intensity"]]
+    if mz.dtype.kind in "iuf":
+        yield _of_peaks(mz, intensity)
+        return
+    name, retention = (frame[names[key]] if key in names else [None] * len(frame) for key in ("name", "retentionindex"))
+    yield from map(_of_peaks, mz, intensity, name, retention)
+
+
+def _of_peaks(mz: Any, intensity: Any, name: Any = None, retention_index: Any = None) -> Query:
+    try:
+        peaks = np.array([mz, intensity], dtype=float).reshape(2, -1)
+    except (TypeError, ValueError):
+        raise ScreeningError("A query's peaks cannot be read: give one number of each kind for each.") from None
+    if not (np.isfinite(peaks).all() and (peaks >= 0).all()):
+        raise ScreeningError("A query has a negative or missing m/z or intensity: remove that peak.")
+    peaks = peaks[:, peaks[0].argsort()]
+    return Query(
+        name if isinstance(name, str) else "",
+        *peaks,
+        retention_index=float(retention_index or math.nan),
+        unusable=unusable(Spectra(_NO_FIELDS, np.array([0, peaks.shape[1]]), *peaks))[0],
+    )
+
+
+def _of_records(spectra: Spectra) -> Iterator[Query]:
+    wanted = ["name", "id", "title", "retention_index", "scan_range"]
+    fields = spectra.fields.select([name for name in wanted if name in spectra.fields.column_names]).to_pylist()
+    for i, (record, useless, other) in enumerate(zip(fields, unusable(spectra), not_ei(spectra), strict=True)):
+        mz, intensity = spectra.peaks(i)
+        yield Query(
+            record.get("name") or record.get("title") or record.get("id") or "",
+            mz,
+            intensity,
+            retention_index=float(record.get("retention_index") or math.nan),
+            scan_range=None if useless else _stated_range(record.get("scan_range"), mz),
+            unusable=useless,
+            not_ei=other,
+        )
+
+
+def _stated_range(text: str | None, mz: np.ndarray) -> ScanRange | None:
+    """Believed only if the peaks lie within it."""
+    found = _STATED_RANGE.search(text or "")
+    if found and float(found[1]) - 1 < mz[0] < WIDTH - 1 and mz[-1] < float(found[2]) + 1:
+        return min(float(found[1]), mz[0]), max(float(found[2]), mz[-1])
+    return None

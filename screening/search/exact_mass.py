@@ -1,0 +1,40 @@
+"""Scores of accurate-mass spectra: peaks are paired within a tolerance, then scored as at unit mass."""
+
+import numpy as np
+
+from screening.search.jit import compiled, kernel
+from screening.search.scores import WIDTH, Score, compare, weigh
+
+Peaks = tuple[np.ndarray, np.ndarray]  # rising m/z, and intensities
+
+
+def is_accurate(mz: np.ndarray) -> bool:
+    """Whether the m/z values carry more than two decimals."""
+    return bool(np.abs(mz - mz.round(2)).max() > 1e-4)
+
+
+def exact_mass_score(score: Score, query: Peaks, entry: Peaks, ppm: float, low: float, high: float) -> float:
+    """Compare from m/z `low` to `high`. Each peak of the entry counts toward the nearest one of the query."""
+    inside = (query[0] >= low) & (query[0] <= high) & (query[1] > 0)
+    mz, intensity = query[0][inside], query[1][inside]
+    if not len(mz) or not len(entry[0]):
+        return 0.0
+    nearest = mz[np.searchsorted((mz[1:] + mz[:-1]) / 2, entry[0])]
+    paired = np.where(np.abs(entry[0] - nearest) <= ppm * 1e-6 * nearest, nearest, entry[0])
+
+    axis, places = np.unique(np.concatenate([mz, paired]), return_inverse=True)
+    spectra = np.zeros((4, len(axis)))
+    spectra[0] = np.bincount(places[: len(mz)], intensity, len(axis))
+    spectra[1] = np.bincount(places[len(mz) :], entry[1], len(axis))
+    first, last = int(axis.searchsorted(low)), int(axis.searchsorted(high, "right")) - 1
+    weights = (axis / WIDTH) ** score.mass_power
+    return compiled(_score_aligned)(score, weights, np.flatnonzero(spectra[0]), spectra, first, last)
+
+
+@kernel
+def _score_aligned(
+    score: Score, weights: np.ndarray, peaks: np.ndarray, spectra: np.ndarray, first: int, last: int
+) -> float:
+    for side in range(2):
+        weigh(score, weights, spectra[side], first, last, spectra[2 + side])
+    return compare(score, weights, peaks, spectra[2], spectra[3], first, last)
