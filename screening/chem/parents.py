@@ -1,6 +1,8 @@
 """The neutral molecule behind a salt, a solvate or a charge-separated spelling."""
 
 import re
+from functools import lru_cache
+from typing import NamedTuple
 
 from rdkit import Chem
 from rdkit.Chem.MolStandardize import rdMolStandardize
@@ -27,7 +29,7 @@ _ORGANIC_COUNTER_IONS = """
     CN CNC CN(C)C CCNCC CCN(CC)CC CC(C)N NCCO OCCNCCO OCCN(CCO)CCO NC1CCCCC1 C1CCC(CC1)NC1CCCCC1
     NC(CO)(CO)CO CNCC(O)C(O)C(O)C(O)CO C[N+](C)(C)C CCCC[N+](CCCC)(CCCC)CCCC C[N+](C)(C)CCO
 """
-_INORGANIC_RANK, _COMPOUND_RANK = 1, 4
+_INORGANIC_RANK, _SOLVENT_RANK, _COUNTER_ION_RANK, _COMPOUND_RANK = 1, 2, 3, 4
 _RANK = {
     Chem.CanonSmiles(smiles): rank
     for rank, group in enumerate([_WATER, _INORGANIC, _SOLVENTS, _ORGANIC_COUNTER_IONS])
@@ -45,37 +47,72 @@ _RESPELL = rdMolStandardize.NormalizerFromData(
 _UNCHARGER = rdMolStandardize.Uncharger()
 # Moving a proton to or from such an atom would make another compound: a methyl cation is not methane.
 _SKELETAL_CHARGE = Chem.MolFromSmarts("[#5,#6,#14;!+0;!$(*~[!+0])]")
-_UNUSUAL = re.compile(r"\.|\[(?:Li|Na|K)]|\[(?!N\+]|O-])[^]]*[+-]")
+_ACID = Chem.MolFromSmarts("[$([OH,SH][#6,#15,#16]=[O,S]),$([OH]c),$([#7;H1]S(=O)=O)]")
+_BASE = Chem.MolFromSmarts("[#7;!$(N=O);!$(N#C)]")
+_RESPELLABLE = re.compile(r"\[(?:Li|Na|K)]|\[(?:[SPsp]|[Ss]e|As)[@H\d]*\+|\[N\+]#N|N#\[N\+]|\[N-]")
+_CHARGE = re.compile(r"[+-]\d*]")
+_OTHER_CHARGE = re.compile(r"\[(?!N\+]|O-])[^]]*[+-]")
+
+
+class _Part(NamedTuple):
+    """One connected part, as neutral as it can be made."""
+
+    molecule: Chem.Mol
+    smiles: str
+    rank: int
+    neutralised: bool
 
 
 def parent_of(molecule: Chem.Mol, smiles: str) -> tuple[Chem.Mol, str, list[str]]:
     """The parent, its canonical SMILES, and notes on what was changed."""
-    # Most molecules have one part and no charges but those of nitro groups.
-    if not _UNUSUAL.search(smiles) and smiles.count("[N+]") == smiles.count("[O-]"):
+    if _RESPELLABLE.search(smiles):
+        smiles = Chem.MolToSmiles(_RESPELL.normalize(molecule))
+    elif "." not in smiles and _is_neutral(smiles):
         return molecule, smiles, []
-    parts = Chem.GetMolFrags(_RESPELL.normalize(molecule), asMols=True)
-    neutral = [_neutral(part) for part in parts]
-    names = [Chem.MolToSmiles(part) for part in neutral]
-    ranks = [_RANK.get(Chem.MolToSmiles(part, isomericSmiles=False), _COMPOUND_RANK) for part in neutral]
-    kept = ranks.index(max(ranks))
-    if len({name for name, rank in zip(names, ranks, strict=True) if rank == ranks[kept]}) > 1:
-        raise Rejected("inorganic salt" if ranks[kept] == _INORGANIC_RANK else "mixture or complex")
-    if Chem.GetFormalCharge(neutral[kept]):
+    texts = smiles.split(".")
+    parts = [_part(text) for text in texts]
+    kept = max(parts, key=lambda part: part.rank)
+    if not all(part.smiles == kept.smiles or _accompanies(part, kept) for part in parts):
+        raise Rejected("inorganic salt" if kept.rank == _INORGANIC_RANK else "mixture or complex")
+    if Chem.GetFormalCharge(kept.molecule):
         raise Rejected("permanent ion")
-    stripped = {
-        Chem.MolToSmiles(part) for part, name in zip(parts, names, strict=True) if name != names[kept]
-    }
-    notes = [f"removed {' '.join(sorted(stripped))}"] if stripped else []
-    if names.count(names[kept]) > 1:
-        notes.append(f"kept one of {names.count(names[kept])} copies")
-    if Chem.MolToSmiles(parts[kept]) != names[kept]:
+    stripped = [text for text, part in zip(texts, parts, strict=True) if part.smiles != kept.smiles]
+    notes = [f"removed {' '.join(sorted(set(stripped)))}"] if stripped else []
+    if (copies := len(parts) - len(stripped)) > 1:
+        notes.append(f"kept one of {copies} copies")
+    if kept.neutralised:
         notes.append("neutralised")
-    # Reading it again drops stereo marks and explicit hydrogens that lost their meaning.
-    parent = Chem.MolFromSmiles(names[kept])
-    if parent is None:
-        raise Rejected("no valid neutral form")
-    return parent, Chem.MolToSmiles(parent), notes
+    return kept.molecule, kept.smiles, notes
 
 
-def _neutral(part: Chem.Mol) -> Chem.Mol:
-    return part if part.HasSubstructMatch(_SKELETAL_CHARGE) else _UNCHARGER.uncharge(part)
+def _accompanies(part: _Part, kept: _Part) -> bool:
+    """Whether `part` is a counter-ion or a solvent of `kept`, and not the other half of a mixture."""
+    if part.rank >= kept.rank:
+        return False
+    if part.rank == _SOLVENT_RANK:
+        return kept.rank == _COMPOUND_RANK and kept.molecule.GetNumAtoms() > part.molecule.GetNumAtoms()
+    if part.rank == _COUNTER_ION_RANK and not (part.neutralised or kept.neutralised):
+        pairs = (part.molecule, kept.molecule), (kept.molecule, part.molecule)
+        return any(acid.HasSubstructMatch(_ACID) and base.HasSubstructMatch(_BASE) for acid, base in pairs)
+    return True
+
+
+def _is_neutral(smiles: str) -> bool:
+    """Told from the text where the only charges are paired as in nitro groups, which is the usual case."""
+    return not _OTHER_CHARGE.search(smiles) and smiles.count("[N+]") == smiles.count("[O-]")
+
+
+@lru_cache(maxsize=1024)  # The same few counter-ions keep coming.
+def _part(text: str) -> _Part:
+    molecule, neutralised = Chem.MolFromSmiles(text), False
+    if molecule is None:
+        raise Rejected("mixture or complex")
+    if not _is_neutral(text) and not molecule.HasSubstructMatch(_SKELETAL_CHARGE):
+        uncharged = Chem.MolToSmiles(_UNCHARGER.uncharge(molecule))
+        changed = sorted(_CHARGE.findall(uncharged)) != sorted(_CHARGE.findall(text))
+        # Reading it again drops stereo marks that lost their meaning, and fails for a form such as HPF6.
+        if changed and (neutral := Chem.MolFromSmiles(uncharged)):
+            molecule, neutralised = neutral, True
+    smiles = Chem.MolToSmiles(molecule)
+    flat = Chem.MolToSmiles(molecule, isomericSmiles=False) if set("@/\\") & set(smiles) else smiles
+    return _Part(molecule, smiles, _RANK.get(flat, _COMPOUND_RANK), neutralised)

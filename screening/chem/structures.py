@@ -53,9 +53,9 @@ def standardise(text: str | None) -> Structure:
         molecule, smiles, notes = parent_of(molecule, smiles)
         return Structure(
             smiles,
-            rdinchi.MolToInchiKey(molecule) or None,
+            rdinchi.MolToInchiKey(molecule, "-AuxNone") or None,
             rdMolDescriptors.CalcMolFormula(molecule, separateIsotopes=True),
-            rdMolDescriptors.CalcExactMolWt(molecule),
+            round(rdMolDescriptors.CalcExactMolWt(molecule), 6),
             "; ".join(notes) or None,
         )
 
@@ -93,7 +93,5 @@ def _from_inchi(inchi: str) -> Chem.Mol:
         return molecule
     key = rdinchi.MolToInchiKey(molecule)
     molecule = _parse(Chem.MolToSmiles(molecule))  # Frees the hydrogen counts that the InChI reader fixed.
-    candidates = sorted(
-        _TAUTOMERS.Enumerate(_TO_AMIDE.normalize(molecule)), key=_TAUTOMERS.ScoreTautomer, reverse=True
-    )
+    candidates = sorted(_TAUTOMERS.Enumerate(_TO_AMIDE.normalize(molecule)), key=_TAUTOMERS.ScoreTautomer, reverse=True)
     return next((tautomer for tautomer in candidates if rdinchi.MolToInchiKey(tautomer) == key), molecule)

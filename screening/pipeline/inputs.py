@@ -21,6 +21,7 @@ DECLARED = [*TABLES["compounds"].schema.names, *MEASUREMENT]
 # Names that a user's column would share with ours in some export or hit table.
 _RESERVED = {*DECLARED, *(name for table in TABLES.values() for name in table.schema.names)}
 _RESERVED |= {"query", "rank", "score", "intensity", "peaks"}
+_STRUCTURES = ("smiles", "inchi", "molblock")
 _FILE_NAME = re.compile(r"\.([a-z]{3,}|gz|bz2)$|^-$")
 
 
@@ -64,12 +65,12 @@ def _measurements(source: Any) -> Iterator[pa.Table]:
         declared = {
             **{name: fields[name] for name in ("id", "name", "inchikey", "formula")},
             **{name: _number(fields[name]) for name in ("retention_index", "exact_mass")},
-            "input": pc.coalesce(fields["smiles"], fields["inchi"]),
+            "input": pc.coalesce(*(fields[name] for name in _STRUCTURES if name in fields.column_names)),
             "peak_mz": pa.ListArray.from_arrays(spectra.start, spectra.mz),
             "peak_intensity": pa.ListArray.from_arrays(spectra.start, spectra.intensity),
             "unusable": pa.array(not_ei(spectra), pa.string()),
         }
-        used = {*declared, "smiles", "inchi", "source", "line"}
+        used = {*declared, *_STRUCTURES, "source", "line"}
         own = [name for name in fields.column_names if name not in used and fields[name].null_count < len(fields)]
         yield _side_by_side(declared, fields.select(own))
 
