@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from screening.errors import ScreeningError
 
 if TYPE_CHECKING:
+    from screening import search
     from screening.api.evaluate import evaluate
     from screening.api.lake import Lake, open_lake
     from screening.api.predict import predict
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from screening.api.train import train
 
 __version__ = "0.1.0"
-__all__ = ["Lake", "ScreeningError", "evaluate", "open_lake", "predict", "run", "train"]
+__all__ = ["Lake", "ScreeningError", "evaluate", "open_lake", "predict", "run", "search", "train"]
 
 # Each verb is imported when first used, so that a look-up never loads torch or Dask.
 _MODULES = {

@@ -8,8 +8,9 @@ import pyarrow as pa
 from screening.ei.models import identity
 from screening.lake.catalog import Partition
 from screening.lake.schema import Columns
+from screening.pipeline.addresses import addressed
 from screening.pipeline.derivation import Derive
-from screening.pipeline.inputs import addressed, label_of, raw_records
+from screening.pipeline.inputs import label_of, raw_records
 from screening.pipeline.job import Job
 from screening.pipeline.stages import BLOCK_ROWS, Parse, PredictSpectra
 

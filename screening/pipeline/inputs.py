@@ -13,7 +13,6 @@ from screening.formats.compounds import read_compounds
 from screening.formats.compounds.recognition import unique_names
 from screening.formats.spectra import not_ei, read_spectra
 from screening.formats.spectra.fields import column_for
-from screening.lake.catalog import Partition
 from screening.lake.schema import MEASUREMENT, TABLES
 from screening.pipeline.job import Job
 
@@ -85,12 +84,3 @@ def _number(column: pa.ChunkedArray) -> pa.ChunkedArray:
     text = pc.replace_substring_regex(column.cast(pa.string()), r"\b(\d)[,' ](\d{3})\b", r"\1\2")
     found = pc.extract_regex(pc.replace_substring(text, ",", "."), r"(?:^|[\s=~])(?P<number>\d+(?:\.\d+)?)")
     return pc.struct_field(found, "number").cast(pa.float64())
-
-
-def addressed(records: pa.Table, partition: Partition) -> pa.Table:
-    """A partition's records with their rows, and with an id where the user gave none."""
-    offsets = pa.arange(0, len(records))
-    numbers = pc.add(offsets, partition.first_record + 1).cast(pa.string())
-    ids = pc.coalesce(records["id"], pc.binary_join_element_wise(partition.label, numbers, ":"))
-    records = records.set_column(records.column_names.index("id"), "id", ids)
-    return records.add_column(0, "row", pc.add(offsets, partition.first_row))

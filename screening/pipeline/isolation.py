@@ -9,11 +9,12 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from typing import Any, Protocol
 
+import numpy as np
 import pyarrow as pa
 
 from screening.errors import ScreeningError
@@ -47,29 +48,40 @@ def compute_isolated(stage: Isolated, rows: pa.Table, time_limit: float) -> Iter
     """The stage's output for each block of rows. A block that fails is done again row by row."""
     for start in range(0, len(rows), BLOCK_ROWS):
         # `take` copies, where a pickled slice would carry the whole table.
-        block = rows.take(pa.arange(start, min(start + BLOCK_ROWS, len(rows))))
+        block = rows.take(np.arange(start, min(start + BLOCK_ROWS, len(rows))))
         try:
-            yield _prepared_child(stage).call(stage.compute, block, time_limit)
+            yield _compute(stage, block, time_limit)
         except _Failed:
             for offset in range(len(block)):
                 row = block.take([offset])
                 try:
-                    yield _prepared_child(stage).call(stage.compute, row, time_limit)
+                    yield _compute(stage, row, time_limit)
                 except _Failed as failure:
                     yield stage.reject(row, str(failure))
 
 
-def _prepared_child(stage: Isolated) -> "_Child":
-    child = getattr(_this_thread, "child", None)
-    if child is None or child.process.poll() is not None:
-        child = _this_thread.child = _Child()
+def call_isolated(function: Callable, *arguments: Any) -> Any:
+    """For work that no molecule can break: it is not timed, and a failure ends the run."""
+    try:
+        return _child().call(function, arguments, time_limit=0)
+    except _Failed as failure:
+        raise ScreeningError(
+            f"A worker's subprocess {failure}. Check its memory and installation, and run the same command again."
+        ) from None
+
+
+def _compute(stage: Isolated, rows: pa.Table, time_limit: float) -> Any:
+    child = _child()
     if stage not in child.prepared:
-        try:
-            child.call(type(stage).prepare, stage, time_limit=0)
-        except _Failed as failure:
-            raise ScreeningError(f"A worker could not start its stage ({failure}): check its installation.") from None
+        call_isolated(stage.prepare)
         child.prepared.append(stage)
-    return child
+    return child.call(stage.compute, (rows,), time_limit)
+
+
+def _child() -> "_Child":
+    if not hasattr(_this_thread, "child") or _this_thread.child.process.poll() is not None:
+        _this_thread.child = _Child()
+    return _this_thread.child
 
 
 class _Child:
@@ -85,9 +97,9 @@ class _Child:
                 start_new_session=True,  # Ctrl-C must not look like a crash.
             )
 
-    def call(self, function: Any, argument: Any, time_limit: float) -> Any:
+    def call(self, function: Callable, arguments: tuple, time_limit: float) -> Any:
         try:
-            self.connection.send((function, argument, time_limit))
+            self.connection.send((function, arguments, time_limit))
             result, error = self.connection.recv()
         except (EOFError, ConnectionError):
             code = self.process.wait()
@@ -109,12 +121,12 @@ def serve(descriptor: int) -> None:
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     with Connection(descriptor) as connection, suppress(EOFError, ConnectionError):
         while True:
-            function, argument, time_limit = connection.recv()
+            function, arguments, time_limit = connection.recv()
             # An unhandled alarm ends the process even inside C code, and even if the parent is gone.
             signal.setitimer(signal.ITIMER_REAL, time_limit)
             reply: tuple[Any, Exception | str | None]
             try:
-                reply = function(argument), None
+                reply = function(*arguments), None
             except (ScreeningError, OSError) as error:  # Never the molecule's fault.
                 reply = None, error
             except Exception as error:

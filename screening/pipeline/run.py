@@ -2,16 +2,20 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from dask.system import CPU_COUNT
+from distributed import Client
 
 from screening.errors import ScreeningError
+from screening.lake.catalog import Catalog
 from screening.lake.writer import Writer, writing
+from screening.pipeline.cluster import connect
 from screening.pipeline.inputs import DECLARED
 from screening.pipeline.job import Job
 from screening.pipeline.plan import plan, stages_of
-
-if TYPE_CHECKING:
-    from distributed import Client
+from screening.pipeline.scheduling import SMALLEST_PIECE, derivatives_of, run_partitions
+from screening.pipeline.tasks import Work
 
 # Told the step, and how many of its rows are done and in all. The total is None while unknown.
 Progress = Callable[[str, int, int | None], None]
@@ -25,40 +29,42 @@ def run_job(job: Job, sources: list[Any], progress: Progress) -> Path:
         progress("Reading", 0, None)
         plan(writer, job, sources)
         writer.recover()
-        if not writer.catalog().complete:
-            from screening.pipeline.cluster import connect
-
+        if not (lake := writer.catalog()).complete:
             progress("Starting workers", 0, None)
-            with connect(job.scheduler, job.workers, [writer.store.root]) as client:
-                _compute(client, writer, job, progress)
+            with connect(job.scheduler, job.workers or _useful_workers(lake), [writer.store.root]) as client:
+                work = Work(writer.catalog(), stages_of(lake, job.device), job.time_limit)
+                _run_missing(client, work, lake, "Compounds", progress)
+                _list_derivatives(client, work, writer, progress)
+                _run_missing(client, work, writer.catalog(), "Derivatives", progress)
             writer.recover()
         return writer.store.root
 
 
-def _compute(client: "Client", writer: Writer, job: Job, progress: Progress) -> None:
-    from screening.pipeline.scheduling import derivatives_of, run_partitions
-    from screening.pipeline.tasks import Work
+def _useful_workers(lake: Catalog) -> int:
+    """One for each core, unless the lake is too small to give each a share."""
+    return min(CPU_COUNT, sum(-(-partition.rows // SMALLEST_PIECE) for partition in lake.partitions))
 
-    work = Work(writer.catalog(), stages_of(writer.catalog(), job.device), job.time_limit)
 
-    def run_missing(step: str) -> None:
-        lake = writer.catalog()
-        todo = [(lake.partitions[number], stages) for number, stages in lake.missing.items()]
-        done, total = 0, sum(partition.rows for partition, _ in todo)
-        if todo:
-            step = f"{step} on Dask, {len(client.nthreads())} worker(s)"
-            progress(step, done, total)
-        for partition in run_partitions(client, work, todo):
-            done += partition.rows
-            progress(step, done, total)
+def _run_missing(client: Client, work: Work, lake: Catalog, what: str, progress: Progress) -> None:
+    todo = [(lake.partitions[number], stages) for number, stages in lake.missing.items()]
+    if not todo:
+        return
+    workers = len(client.nthreads())
+    step = f"{what} on {workers} Dask worker{'s' * (workers != 1)}"
+    done, total = 0, sum(partition.rows for partition, _ in todo)
+    progress(step, done, total)
+    for partition in run_partitions(client, work, todo):
+        done += partition.rows
+        progress(step, done, total)
 
-    run_missing("Compounds")
+
+def _list_derivatives(client: Client, work: Work, writer: Writer, progress: Progress) -> None:
     lake = writer.catalog()
-    if scheme := lake.manifest.derivatize:
-        for number in lake.underived:
-            progress("Listing derivatives", 0, None)
-            batch = lake.batches[number]
-            records = derivatives_of(client, work, [lake.partitions[each] for each in batch.partitions], scheme)
-            staged = writer.stage_input(f"{batch.label} {scheme}", records, lake.manifest.partition_size, DECLARED)
-            writer.add_batch(staged, derived_from=number)
-        run_missing("Derivatives")
+    if not (scheme := lake.manifest.derivatize):
+        return
+    for number in lake.underived:
+        progress("Listing derivatives", 0, None)
+        batch = lake.batches[number]
+        records = derivatives_of(client, work, [lake.partitions[each] for each in batch.partitions], scheme)
+        staged = writer.stage_input(f"{batch.label} {scheme}", records, lake.manifest.partition_size, DECLARED)
+        writer.add_batch(staged, derived_from=number)

@@ -13,7 +13,7 @@ from screening.lake.catalog import Partition
 from screening.pipeline.tasks import Work, commit_stage, compute_piece, list_derivatives, run_partition
 
 _TASKS_PER_THREAD = 2
-_SMALLEST_PIECE = 128
+SMALLEST_PIECE = 128
 
 
 def run_partitions(client: Client, work: Work, todo: list[tuple[Partition, list[str]]]) -> Iterator[Partition]:
@@ -26,7 +26,7 @@ def run_partitions(client: Client, work: Work, todo: list[tuple[Partition, list[
             # The last partitions, and so all of a short list, are shared out so that no worker idles.
             pieces = -(-2 * threads // min(len(todo), threads)) if len(waiting) <= threads > 1 else 1
             partition, stages = waiting.popleft()
-            future = _submit(client, work, partition, stages, min(pieces, partition.rows // _SMALLEST_PIECE))
+            future = _submit(client, work, partition, stages, min(pieces, partition.rows // SMALLEST_PIECE))
             running[future] = partition
             finished.add(future)
         for future in finished.next_batch():

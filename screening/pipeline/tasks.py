@@ -9,9 +9,9 @@ from screening.lake.catalog import Catalog, Partition
 from screening.lake.reader import Reader
 from screening.lake.results import commit_results, placed
 from screening.lake.schema import Columns
+from screening.pipeline.addresses import addressed
 from screening.pipeline.derivation import Derive
-from screening.pipeline.inputs import addressed
-from screening.pipeline.isolation import compute_isolated
+from screening.pipeline.isolation import call_isolated, compute_isolated
 from screening.pipeline.stages import Stage
 from screening.search.index import build_index
 from screening.search.structures import structure_keys
@@ -60,4 +60,5 @@ def _search_index(work: Work, partition: Partition, columns: Columns) -> bytes:
     keys[compounds["row"].to_numpy() - partition.first_row] = structure_keys(
         compounds["inchikey"].to_pylist(), compounds["exact_mass"].to_numpy()
     )
-    return build_index(spectra, keys)
+    # The subprocess has numba loaded already, which would cost this process a second and 100 MB.
+    return call_isolated(build_index, spectra, keys)

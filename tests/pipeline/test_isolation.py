@@ -33,5 +33,5 @@ def test_a_storage_error_is_never_a_reject():
 
 
 def test_a_stage_that_fails_on_everything_ends_the_run():
-    with pytest.raises(ScreeningError, match=r"could not start.*a bug"):
+    with pytest.raises(ScreeningError, match=r"subprocess failed.*a bug"):
         list(compute_isolated(FaultyParse(broken=True), rows("CCO"), 60))
