@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 # Mass and natural abundance of each stable isotope, as RDKit tabulates them. The order is Hill's.
 ISOTOPES = {
@@ -50,11 +50,6 @@ def nominal_mass_of(formula: str) -> int | None:
     if _ELEMENT_COUNT.sub("", formula) or any(symbol not in _MASS_NUMBER for symbol, _ in atoms):
         return None
     return sum(_MASS_NUMBER[symbol] * count for symbol, count in atoms)
-
-
-def nominal_mass(mz: ArrayLike) -> NDArray[np.int64]:
-    """The unit-mass bin of a measured m/z. It is right for mass defects from -0.351 to +0.649."""
-    return np.ceil(np.asarray(mz, np.float64) - 0.649).astype(np.int64)
 
 
 def cation_mz(counts: NDArray[np.integer]) -> NDArray[np.float64]:

@@ -8,7 +8,17 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 # Elsewhere values seldom repeat, and trying a dictionary first only costs time.
-_REPETITIVE = ["formula", "mz", "exact_mass", "stage", "reason", "outside_domain", "derivative", "notes"]
+_REPETITIVE = [
+    "formula",
+    "mz",
+    "branching_ratio",
+    "exact_mass",
+    "stage",
+    "reason",
+    "outside_domain",
+    "derivative",
+    "notes",
+]
 
 
 def encode(table: pa.Table, row_group: int | None = None) -> bytes:
@@ -19,7 +29,7 @@ def encode(table: pa.Table, row_group: int | None = None) -> bytes:
         row_group_size=row_group,
         compression="zstd",
         use_dictionary=_REPETITIVE,
-        column_encoding={"row": "DELTA_BINARY_PACKED", "branching_ratio": "BYTE_STREAM_SPLIT"},
+        column_encoding={"row": "DELTA_BINARY_PACKED"},
         write_statistics=["row", "exact_mass", "mz"],
         write_page_checksum=True,
     )

@@ -136,6 +136,6 @@ def _ion_table(ions: "Ions", addresses: np.ndarray) -> pa.Table:
         "row": addresses[ions.molecule],
         "formula": formula_text(counts).take(which),
         "mz": cation_mz(counts).round(6)[which],
-        "branching_ratio": ions.branching_ratio,
+        "branching_ratio": ions.branching_ratio.round(5),  # Further digits are noise, and would not compress.
     }
     return declared_table("ions", columns)

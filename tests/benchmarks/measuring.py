@@ -49,8 +49,8 @@ def seconds(*command):
     return time.perf_counter() - started
 
 
-def run_command(compounds, model, workers=CORES):
-    return [*COMMAND, "run", compounds, "--out", fresh("lake"), "--ei-model", model, "--workers", workers]
+def run_command(compounds, model, lake="lake"):
+    return [*COMMAND, "run", compounds, "--out", fresh(lake), "--ei-model", model, "--workers", CORES]
 
 
 def show(title, header, rows):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rdkit import Chem
 
-from screening.chem.formulas import ELEMENTS, ISOTOPES, cation_mz, formula_text, nominal_mass
+from screening.chem.formulas import ELEMENTS, ISOTOPES, cation_mz, formula_text
 from screening.chem.isotopes import spectra_of_ions
 
 
@@ -29,9 +29,7 @@ def test_known_patterns():
     assert spectrum(counts(B=1, F=2))[48:50] == pytest.approx([0.199, 0.801])
 
 
-@given(
-    st.dictionaries(st.sampled_from(ELEMENTS), st.integers(1, 3), min_size=1, max_size=4), st.integers(0, 9)
-)
+@given(st.dictionaries(st.sampled_from(ELEMENTS), st.integers(1, 3), min_size=1, max_size=4), st.integers(0, 9))
 def test_pattern_equals_atom_by_atom_convolution(atoms, carbons):
     atoms = {**atoms, "C": carbons}
     expected = np.ones(1)
@@ -46,4 +44,3 @@ def test_text_and_masses():
     formulas = np.vstack([counts(C=7, H=7), counts(C=1, Cl=3), counts(H=3, N=1)])
     assert formula_text(formulas).to_pylist() == ["C7H7", "CCl3", "H3N"]
     assert cation_mz(formulas)[0] == pytest.approx(91.05423, abs=1e-5)
-    assert nominal_mass([77.66, 78.0, 78.64, 78.66]).tolist() == [78, 78, 78, 79]
