@@ -113,12 +113,12 @@ def _of_array(array: np.ndarray, columns: bool) -> Iterator[Query]:
         yield _of_peaks(*array.T)
     elif array.ndim == 2 and len(array) == 2 and array[0, 0] > 0:
         yield _of_peaks(*array)
-    elif (np.atleast_2d(array)[:, 0] > 0).any():
+    elif np.nan_to_num(array[..., 0]).any():
         raise ScreeningError("A dense query has a peak at m/z 0: put nominal m/z m in column m.")
     else:
         for spectrum in np.atleast_2d(array):
             peaks = np.flatnonzero(spectrum) if not np.isnan(spectrum).all() else np.empty(0, int)
-            yield _of_peaks(peaks, spectrum[peaks])
+            yield Query("", *_checked(peaks, spectrum[peaks]), unusable=None if len(peaks) else "no peaks")
 
 
 def _of_frame(frame: Any) -> Iterator[Query]:
@@ -134,13 +134,18 @@ def _of_frame(frame: Any) -> Iterator[Query]:
     yield from map(_of_peaks, mz, intensity, name, retention)
 
 
-def _of_peaks(mz: Any, intensity: Any, name: Any = None, retention_index: Any = None) -> Query:
+def _checked(mz: Any, intensity: Any) -> np.ndarray:
     try:
         peaks = np.array([mz, intensity], dtype=float).reshape(2, -1)
     except (TypeError, ValueError):
-        raise ScreeningError("A query's peaks cannot be read: give one number of each kind for each.") from None
-    if not (np.isfinite(peaks).all() and (peaks >= 0).all()):
+        raise ScreeningError("A query's peaks cannot be read: give one m/z and one intensity for each.") from None
+    if not 0 <= peaks.min(initial=0) <= peaks.max(initial=0) < math.inf:
         raise ScreeningError("A query has a negative or missing m/z or intensity: remove that peak.")
+    return peaks
+
+
+def _of_peaks(mz: Any, intensity: Any, name: Any = None, retention_index: Any = None) -> Query:
+    peaks = _checked(mz, intensity)
     peaks = peaks[:, peaks[0].argsort()]
     return Query(
         name if isinstance(name, str) else "",

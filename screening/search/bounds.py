@@ -1,14 +1,12 @@
-"""Upper bounds on every score, from the 8-bit codes alone.
+"""Upper bounds on scores, from the 8-bit codes alone.
 
-Each score has an *overlap*: the sum over the query's peaks of a weight times the row's amplitude, over the
-row's norm. Amplitudes are rounded up and norms down, so a row whose overlap is below `needed_overlap` cannot
-reach the score asked for.
+A row's *overlap* with a query is the sum over the query's peaks of a weight times the row's amplitude, over the
+row's norm. Amplitudes are rounded up and norms down, so the overlap is at least the score:
 
-- Dot products: the overlap is the score.
-- Entropy: the overlap is the sum of sqrt(u * v), and each term of the score is at most that.
-- NIST similarity: the score is the overlap squared. Identity averages that with a term of at most 1, which
-  has the smaller weight. For the reverse match, the square is at most the share of the row's intensity that
-  lies on the query's peaks.
+- A dot product is that sum.
+- For entropy it is the sum of sqrt(u * v), and each term of the score is at most that.
+
+NIST's match factors take only their norms from here.
 """
 
 import math
@@ -17,17 +15,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from screening.search.index import BASE_PEAK, CHECKPOINTS, HIGHEST, LOWEST, TILE, TOP_CODE, Index
+from screening.search.index import BASE_PEAK, CHECKPOINTS, HIGHEST, LOWEST, LOWEST_COUNT, TILE, TOP_CODE, Index
 from screening.search.jit import compiled, kernel
 from screening.search.queries import Queries
 from screening.search.scores import (
     DEFAULT,
     DOT,
     ENTROPY,
-    IDENTITY,
     NIST_BASE_PEAK,
-    REVERSE,
-    SIMILARITY,
     WIDTH,
     Score,
     entropy_power,
@@ -63,10 +58,7 @@ def tables(score: Score) -> Tables:
         mass_powers = np.arange(_LEVELS + 1)[:, None] / _LEVELS
         amplitude_powers = mass_powers / 2
     elif is_nist(score.kind):
-        highest, lowest = (np.floor(NIST_BASE_PEAK * side + 0.5) for side in (highest, lowest))
-        # A count of 1 is skipped unless the query is higher there.
-        highest, lowest = highest / NIST_BASE_PEAK, np.where(lowest > 1, lowest, 0) / NIST_BASE_PEAK
-        amplitude_powers = mass_powers if score.kind == REVERSE else powers
+        lowest = np.where(LOWEST_COUNT > 1, LOWEST_COUNT, 0) / NIST_BASE_PEAK  # a count of 1 may be skipped
     amplitude = np.ceil(TOP_CODE * highest**amplitude_powers) * (highest > 0)
     mass = lowest**mass_powers * (lowest > 0)
     return Tables(amplitude.astype(np.uint8), mass.astype(np.float32), mass_weights(score) ** 2)
@@ -81,25 +73,7 @@ def peak_weights(score: Score, queries: Queries) -> np.ndarray:
     """The weight of each query peak in the overlap."""
     owners = np.repeat(np.arange(len(queries.low)), np.diff(queries.start))
     values, weights = queries.weighed[owners, queries.peaks], mass_weights(score)[queries.peaks]
-    if score.kind == DOT:
-        return weights * values
-    return weights**2 * (1 if score.kind == REVERSE else np.sqrt(values))
-
-
-def query_square_norms(score: Score, queries: Queries) -> np.ndarray:
-    """NIST starts at the row's first peak, so the query's norm is [query, that m/z]; otherwise it is 1."""
-    if score.kind not in (SIMILARITY, IDENTITY):
-        return np.ones((len(queries.low), 1), np.float32)
-    masses = np.where(queries.weighed > 1, queries.weighed, 0) * mass_weights(score) ** 2
-    return np.ascontiguousarray(masses[:, ::-1].cumsum(axis=1)[:, ::-1], np.float32)
-
-
-@kernel
-def needed_overlap(kind: int, score: float) -> float:
-    if not is_nist(kind):
-        return score / MARGIN
-    square = score / 1000 if kind == SIMILARITY else max(score / 500 - 1, 0.0)
-    return (square if kind == REVERSE else math.sqrt(square)) / MARGIN
+    return weights * values if score.kind == DOT else np.sqrt(values)
 
 
 def row_terms(score: Score, index: Index, lows: np.ndarray, high: int) -> RowTerms:
@@ -114,7 +88,7 @@ def row_terms(score: Score, index: Index, lows: np.ndarray, high: int) -> RowTer
         return out
 
     if score.kind != ENTROPY:
-        return RowTerms(sums(mass) ** 2 if score.kind == REVERSE else sums(mass), one_level)
+        return RowTerms(sums(mass), one_level)
 
     # With x the share of the base peak, the entropy is ln(sum of x) + (sum of -x ln x) / (sum of x).
     least, most, least_spread, most_spread = (sums(table) for table in _entropy_tables())

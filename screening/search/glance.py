@@ -10,10 +10,10 @@ import numpy as np
 
 from screening.search.best import Best
 from screening.search.bounds import (
+    MARGIN,
     STORED_UNIT,
     codes_are_amplitudes,
     has_stored_norms,
-    needed_overlap,
     peak_weights,
     tables,
 )
@@ -39,7 +39,7 @@ def glance(job: Job, parts: Sequence[Part], best: Best) -> bool:
         bounds = [_bounds(job, q, part, job.queries.peaks[peaks], weights[peaks]) for part in parts]
         heap = [(-float(bound.max(initial=0)), number) for number, bound in enumerate(bounds)]
         heapq.heapify(heap)
-        while heap and -heap[0][0] > needed_overlap(job.score.kind, best.scores[q, -1]):
+        while heap and -heap[0][0] * MARGIN > best.scores[q, -1]:
             if (budget := budget - 1) < 0:
                 return False
             number = heap[0][1]

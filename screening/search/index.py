@@ -20,6 +20,7 @@ TOP_CODE = 255
 # Code c stands for the intensities from LOWEST[c] to HIGHEST[c].
 HIGHEST = np.arange(TOP_CODE + 1) ** 2 * BASE_PEAK // TOP_CODE**2
 LOWEST = np.minimum(np.r_[0, HIGHEST[:-1] + 1], HIGHEST)
+LOWEST_COUNT, HIGHEST_COUNT = (np.floor(NIST_BASE_PEAK * end / BASE_PEAK + 0.5) for end in (LOWEST, HIGHEST))
 _CODES = np.searchsorted(HIGHEST, np.arange(BASE_PEAK + 1)).astype(np.uint8)
 _SPARE_BITS = np.array([int(span).bit_length() for span in HIGHEST - LOWEST])
 # The default score's norm is stored from each of these m/z upward, near where instruments start to scan.

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from screening.search.bounds import peak_weights, query_square_norms, tables
+from screening.search.bounds import peak_weights, tables
 from screening.search.index import TOP_CODE
 from screening.search.jit import compiled, kernel
 from screening.search.rescoring import Job
@@ -27,7 +27,6 @@ class Plan(NamedTuple):
     weights: np.ndarray  # for each peak: times a code, it gives counts
     group_weights: np.ndarray  # uint16, for the first peak of each group
     units: np.ndarray  # [query]: the overlap that one count stands for
-    square_norms: np.ndarray
     amplitude: np.ndarray
     wanted: np.ndarray  # [row of RowTerms.level, m/z]: whether some query has a peak there
     many: bool
@@ -56,7 +55,6 @@ def make_plan(job: Job) -> Plan:
         weights=weights,
         group_weights=group_weights,
         units=units,
-        square_norms=query_square_norms(job.score, queries),
         amplitude=tables(job.score).amplitude,
         wanted=wanted,
         many=count >= _MANY_QUERIES,

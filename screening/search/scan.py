@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from screening.search.best import Best
-from screening.search.bounds import RowTerms, codes_are_amplitudes, needed_overlap
+from screening.search.bounds import MARGIN, RowTerms, codes_are_amplitudes
 from screening.search.index import TILE, Index
 from screening.search.jit import kernel
 from screening.search.plan import GROUP, Plan, peaks_alone
@@ -61,46 +61,34 @@ def scan(
                 staged_for = level_row
                 _stage(job, plan, index, first_tile, terms.level[level_row], plan.wanted[level_row], scratch)
             own = slice(job.queries.start[q], job.queries.start[q + 1])
-            peaks, query_norms = plan.peaks[own], plan.square_norms[q]
+            peaks = plan.peaks[own]
             _sum_lines(amplitudes, scratch.lines, peaks, plan.group_weights[own], plan.many, sums)
 
             lost = np.float32(len(peaks) + 1)  # each term was rounded down
-            needed = _needed_square(job, plan, q)
+            needed = _needed_square(plan, q)
             for tile in range(len(sums)):
                 first = (first_tile + tile) * TILE
                 coarse, norms = sums[tile], terms.square_norm[plan.ranges[q]][first:]
                 stop = min(TILE, len(index.offsets) - first)
-                lowest = needed * query_norms[_highest_first_count(index, first, len(query_norms))]
-                if not _any_reaches(coarse, lost, norms, lowest, TILE):
+                if not _any_reaches(coarse, lost, norms, needed, TILE):
                     continue
                 for block in range(0, stop, _BLOCK):
-                    if not _any_reaches(coarse[block:], lost, norms[block:], lowest, _BLOCK):
+                    if not _any_reaches(coarse[block:], lost, norms[block:], needed, _BLOCK):
                         continue
                     for i in range(block, min(block + _BLOCK, stop)):
-                        norm = norms[i] * query_norms[min(index.first_count[first + i], len(query_norms) - 1)]
-                        if not _reaches(np.float32(coarse[i]) + lost, norm, needed):
+                        if not _reaches(np.float32(coarse[i]) + lost, norms[i], needed):
                             continue
                         fine = _overlap(amplitudes, scratch.lines[tile], peaks, plan.weights[own], i)
-                        if fine > 0 and _reaches(np.float32(fine + 1), norm, needed):
+                        if fine > 0 and _reaches(np.float32(fine + 1), norms[i], needed):
                             rescore(job, q, index, selection, first + i, scratch.spectra, best)
                             plan.floors[q] = max(plan.floors[q], best.scores[q, -1])
-                            needed = _needed_square(job, plan, q)
+                            needed = _needed_square(plan, q)
 
 
 @kernel
-def _needed_square(job: Job, plan: Plan, q: int) -> np.float32:
-    needed = needed_overlap(job.score.kind, plan.floors[q]) / plan.units[q]
+def _needed_square(plan: Plan, q: int) -> np.float32:
+    needed = plan.floors[q] / MARGIN / plan.units[q]
     return np.float32(min(needed * needed, 1e30))
-
-
-@kernel
-def _highest_first_count(index: Index, first: int, width: int) -> int:
-    """Where the query's norm is lowest, for the tile that starts at `first`."""
-    highest = 0
-    if width > 1:
-        for m in index.first_count[first : first + TILE]:
-            highest = max(highest, m)
-    return min(highest, width - 1)
 
 
 @kernel

@@ -5,6 +5,7 @@ from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from screening.search.parts import Part
 from screening.search.plan import make_plan
 from screening.search.queries import ScanRange, prepare
 from screening.search.rescoring import Job
-from screening.search.scores import Score, mass_weights
+from screening.search.scores import Score, is_nist, mass_weights
 
 _CACHE_BYTES = 2**28
 
@@ -57,12 +58,13 @@ def merge(results: Iterable[Best]) -> Best:
 
 
 def _scan_parts(job: Job, parts: Sequence[Part], top: int, threads: int) -> Best:
-    from screening.search.scan import make_scratch, scan
+    from screening.search import nist_scan, scan
 
-    plan, scan_part = make_plan(job), compiled(scan)
+    method: Any = nist_scan if is_nist(job.score.kind) else scan
+    plan, scan_part = make_plan(job), compiled(method.scan)
 
     def work(numbers: Iterator[int]) -> Best:
-        best, scratch = no_hits(len(job.windows), top), make_scratch(job, plan)
+        best, scratch = no_hits(len(job.windows), top), method.make_scratch(job, plan)
         for number in numbers if len(plan.order) else ():
             part = parts[number]
             terms = _terms.get(job, part, plan.lows)
