@@ -37,9 +37,7 @@ def evaluate(
     firsts = [entry for entries in lists for entry in islice(entries, 1)]
 
     dataset, left_out = read_measurements(file_list(data))
-    skipped = Counter(
-        {reason: left_out.pop(reason) for reason in ("no structure", "no peaks") if reason in left_out}
-    )
+    skipped = Counter({reason: left_out.pop(reason) for reason in ("no structure", "no peaks") if reason in left_out})
     if skipped:
         log.warning(f"Left out: {describe(skipped)}.")
     if doubts := Counter(filter(None, dataset.records["doubt"])):

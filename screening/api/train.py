@@ -54,9 +54,7 @@ def train(
         update("Reading spectra", 0, None)
         dataset, dropped = curate(file_list(data), chosen.curation, exclude)
         excluded = keys_in(exclude)
-        compounds = {
-            key: smiles for key, smiles in read_structures(file_list(unlabelled)) if key not in excluded
-        }
+        compounds = {key: smiles for key, smiles in read_structures(file_list(unlabelled)) if key not in excluded}
     log.info(f"Kept {len(dataset):,} records of {dataset.records['key'].nunique():,} molecules.")
     if dropped:
         lines = [f"{count:>10,}  {reason}" for reason, count in dropped.most_common()]

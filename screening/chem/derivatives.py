@@ -112,9 +112,7 @@ class _Ladder:
             product = Chem.Mol(molecule if count else self.unsilylated)
             Chem.SanitizeMol(product)
             complete = count >= self.class_ends[0]
-            forms.append(
-                Derivative(Chem.MolToSmiles(product), self.reagent, count, self.methoximes, complete)
-            )
+            forms.append(Derivative(Chem.MolToSmiles(product), self.reagent, count, self.methoximes, complete))
         return forms
 
 

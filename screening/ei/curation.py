@@ -57,9 +57,7 @@ def curate(
             fingerprints.add(fingerprint)
         good = pd.isna(reasons)
         dropped.update(reasons[~good])
-        kept.append(
-            Dataset.from_dense(block.records[good].drop(columns=["doubt", "parent_key"]), spectra[good])
-        )
+        kept.append(Dataset.from_dense(block.records[good].drop(columns=["doubt", "parent_key"]), spectra[good]))
     dataset = Dataset.concat(kept)
     if not len(dataset):
         raise ScreeningError(f"No record is fit for training ({describe(dropped)}). Give other data.")
@@ -86,13 +84,11 @@ def _judge(block: Dataset, curation: Curation, excluded: set[str]) -> tuple[np.n
     few_isotopes = ~graphs.counts[:, _MULTI_ISOTOPIC].any(axis=1)
     faults = {
         "in an excluded file": records["key"].isin(excluded) | records["parent_key"].isin(excluded),
-        f"measured below {PLATEAU_EV:.0f} eV": (records["energy_ev"] < PLATEAU_EV)
-        & (not curation.other_energies),
+        f"measured below {PLATEAU_EV:.0f} eV": (records["energy_ev"] < PLATEAU_EV) & (not curation.other_energies),
         "strong peaks that the structure cannot give": (
             np.linalg.norm(spectra - clean, axis=1) > _MOST_IMPOSSIBLE * np.linalg.norm(spectra, axis=1)
         ),
-        "a strong [M+H]+ peak, as in chemical ionization": few_isotopes
-        & (protonated > np.maximum(molecular, 0.5)),
+        "a strong [M+H]+ peak, as in chemical ionization": few_isotopes & (protonated > np.maximum(molecular, 0.5)),
         "too few peaks": (np.count_nonzero(clean, axis=1) < _FEWEST_PEAKS) & (mass > _HEAVIEST_SIMPLE_GAS),
     }
     for reason, found in faults.items():

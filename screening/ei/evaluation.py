@@ -49,22 +49,17 @@ def evaluate_model(
         progress("Predicting", min(len(scored) * _BLOCK, len(dataset)), len(dataset))
         if compared := getattr(model, "compared", None):
             cosines = {
-                name: score_pairs(measured, spectra, "cosine", _ALL_MZ)
-                for name, spectra in compared(graphs).items()
+                name: score_pairs(measured, spectra, "cosine", _ALL_MZ) for name, spectra in compared(graphs).items()
             }
             members.append(pd.DataFrame(cosines)[block.records["nominal_mass"] <= HEAVIEST])
-    records = pd.concat(scored, ignore_index=True).join(
-        rank_true_structures(model, dataset, decoys, progress)
-    )
+    records = pd.concat(scored, ignore_index=True).join(rank_true_structures(model, dataset, decoys, progress))
     if training_keys is not None:
         records["seen"] = np.isin(hash_keys(records["key"]), training_keys)
     if reasons := list(unusable):
         failed = pd.DataFrame({"rejected": reasons, "rank": np.inf, **dict.fromkeys(_SCORES, 0.0)})
         records = pd.concat([records, failed], ignore_index=True)
 
-    summary = [
-        {"subset": name, **_measures(records[rows])} for name, rows in _subsets(records).items() if rows.any()
-    ]
+    summary = [{"subset": name, **_measures(records[rows])} for name, rows in _subsets(records).items() if rows.any()]
     member_cosines = pd.concat(members, ignore_index=True) if members else pd.DataFrame()
     return Evaluation(pd.DataFrame(summary), records, _comparison(member_cosines), member_cosines)
 
@@ -122,7 +117,5 @@ def _measures(records: pd.DataFrame) -> dict[str, float]:
 def _comparison(cosines: pd.DataFrame) -> pd.DataFrame:
     if cosines.empty:
         return pd.DataFrame()
-    table = pd.DataFrame(
-        {"records": len(cosines), "mean_cosine": cosines.mean(), "median_cosine": cosines.median()}
-    )
+    table = pd.DataFrame({"records": len(cosines), "mean_cosine": cosines.mean(), "median_cosine": cosines.median()})
     return table.rename_axis("model").reset_index()

@@ -56,16 +56,10 @@ def keys_in(sources: Iterable[str | Path]) -> set[str]:
     for source in sources:
         found = set()
         for batch in read_spectra(source):
-            found |= {
-                key.upper().removeprefix("INCHIKEY=")[:14]
-                for key in batch.fields["inchikey"].to_pylist()
-                if key
-            }
+            found |= {key.upper().removeprefix("INCHIKEY=")[:14] for key in batch.fields["inchikey"].to_pylist() if key}
             found |= set(_convert(batch, Counter()).records.get("key", ()))
         if not found:
-            raise ScreeningError(
-                f"{source} names no molecule. Give its records a SMILES, an InChI or an InChIKey."
-            )
+            raise ScreeningError(f"{source} names no molecule. Give its records a SMILES, an InChI or an InChIKey.")
         keys |= found
     return keys
 

@@ -135,9 +135,7 @@ def xgboost_tree(number, feature, threshold, leaf):
         "split_conditions": values,
         **dict.fromkeys(("base_weights", "loss_changes", "sum_hessian"), [0.0] * len(slots)),
         **dict.fromkeys(("default_left", "split_type"), [0] * len(slots)),
-        **{
-            name: [] for name in ("categories", "categories_nodes", "categories_segments", "categories_sizes")
-        },
+        **{name: [] for name in ("categories", "categories_nodes", "categories_segments", "categories_sizes")},
     }
 
 
@@ -149,13 +147,9 @@ def xgboost_file(folder, cache_folder=ROOT / "build"):
         rounds = arrays["leaf"].shape[1]
         blank = xgboost.DMatrix(np.zeros((2, len(FEATURES))), np.zeros((2, MAX_MZ)))
         model = json.loads(xgboost.train({"nthread": 1}, blank, rounds).save_raw("json"))
-        model["learner"]["learner_model_param"]["base_score"] = json.dumps(
-            arrays["base"].tolist(), separators=",:"
-        )
+        model["learner"]["learner_model_param"]["base_score"] = json.dumps(arrays["base"].tolist(), separators=",:")
         model["learner"]["gradient_booster"]["model"]["trees"] = [
-            xgboost_tree(
-                number, *(arrays[name][mz, step].tolist() for name in ("feature", "threshold", "leaf"))
-            )
+            xgboost_tree(number, *(arrays[name][mz, step].tolist() for name in ("feature", "threshold", "leaf")))
             for number, (step, mz) in enumerate(itertools.product(range(rounds), range(MAX_MZ)))
         ]
         cache_folder.mkdir(exist_ok=True)
@@ -196,9 +190,7 @@ def isotope_pattern(atoms):
 @lru_cache(maxsize=1024)
 def candidate_ions(formula):
     """The prior, the masses and the isotope pattern of each plausible fragment ion."""
-    heavy = {
-        symbol: count for symbol, count in zip(ELEMENTS, formula, strict=True) if count and symbol != "H"
-    }
+    heavy = {symbol: count for symbol, count in zip(ELEMENTS, formula, strict=True) if count and symbol != "H"}
     total_h = formula[1]
     skeletons = np.array(list(itertools.product(*(range(count + 1) for count in heavy.values()))), int)
     atoms = skeletons.sum(axis=1)

@@ -24,9 +24,7 @@ def test_the_features_equal_a_plain_rdkit_loop():
 
 
 def test_the_baseline_gives_the_products_spectra(tmp_path):
-    (tmp_path / "in.smi").write_text(
-        "".join(f"{smiles} id\n" for smiles in [*SMILES.split(), "C(C", "C" * 30])
-    )
+    (tmp_path / "in.smi").write_text("".join(f"{smiles} id\n" for smiles in [*SMILES.split(), "C(C", "C" * 30]))
     subprocess.run(
         [sys.executable, baseline.__file__, "in.smi", "out.parquet", "--workers", "1"],
         cwd=tmp_path,

@@ -59,9 +59,7 @@ def test_every_lactam_of_uric_acid_is_silylated_on_oxygen():
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)
-@pytest.mark.parametrize(
-    "smiles", [SPERMINE, SUCROSE, URIC_ACID, "OC12CCC(O)(O1)CO2", "NC(=N)NCCCC(N)C(=O)O"]
-)
+@pytest.mark.parametrize("smiles", [SPERMINE, SUCROSE, URIC_ACID, "OC12CCC(O)(O1)CO2", "NC(=N)NCCCC(N)C(=O)O"])
 def test_forms_are_few_canonical_and_in_one_piece(smiles, scheme):
     found = list(forms(smiles, scheme).values())
     assert 1 <= len(found) == len(set(found)) <= MAX_FORMS

@@ -15,9 +15,7 @@ def record(smiles, peaks, name="x", **fields):
         f"Name: {name}",
         *(f"{key}: {value}" for key, value in {"SMILES": smiles, **fields}.items() if value),
     ]
-    return "\n".join(
-        [*lines, f"Num Peaks: {len(peaks)}", *(f"{mz} {height}" for mz, height in peaks.items()), "\n"]
-    )
+    return "\n".join([*lines, f"Num Peaks: {len(peaks)}", *(f"{mz} {height}" for mz, height in peaks.items()), "\n"])
 
 
 @pytest.fixture
@@ -93,9 +91,7 @@ def test_exclusion_covers_stereoisomers_derivatives_and_parents(msp, excluded):
         record("NCC(=O)O", GLYCINE_2TMS, "Glycine, 2TMS"),
         record("CC[C@H](C)O", ACETONE),
     )
-    dataset, dropped = curate(
-        [data], exclude=[msp(record(excluded, ACETONE), record("CC[C@@H](C)O", ACETONE))]
-    )
+    dataset, dropped = curate([data], exclude=[msp(record(excluded, ACETONE), record("CC[C@@H](C)O", ACETONE))])
     assert (len(dataset), dropped) == (1, {"in an excluded file": 2})
 
 
@@ -115,9 +111,7 @@ def test_nothing_left_is_an_error_with_the_reasons(msp):
 
 
 def test_replicates_share_a_fold_and_one_unit_of_weight(msp):
-    records = [
-        record("C" * size + "C(C)=O", ACETONE | {42: extra}) for size in range(1, 21) for extra in (3, 6)
-    ]
+    records = [record("C" * size + "C(C)=O", ACETONE | {42: extra}) for size in range(1, 21) for extra in (3, 6)]
     dataset, _ = curate([msp(*records)])
     folds = dataset.folds(5)
     assert (folds[::2] == folds[1::2]).all()

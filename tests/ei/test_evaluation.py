@@ -22,9 +22,7 @@ class Lookup:
         self.spectra = spectra
 
     def predict(self, graphs):
-        reasons = np.array(
-            [None if smiles in self.spectra else "unknown" for smiles in graphs.smiles], object
-        )
+        reasons = np.array([None if smiles in self.spectra else "unknown" for smiles in graphs.smiles], object)
         spectra = dense([self.spectra.get(smiles, {}) for smiles in graphs.smiles])
         return Prediction(reasons, spectra, None, spectra[:, 31], None)
 

@@ -39,8 +39,7 @@ class Examples(NamedTuple):
         """The standardised features, their mean and their scale."""
         scaler = StandardScaler().fit(self.features)
         return tuple(
-            array.astype(np.float32)
-            for array in (scaler.transform(self.features), scaler.mean_, scaler.scale_)
+            array.astype(np.float32) for array in (scaler.transform(self.features), scaler.mean_, scaler.scale_)
         )
 
 
@@ -58,18 +57,14 @@ def fit_knn(examples: Examples, seed: int, k: int) -> members.Neighbours:
     scaled, mean, scale = examples.scaled()
     # A tree that predicts the features from themselves has compact groups of molecules as its leaves.
     tree = DecisionTreeRegressor(min_samples_leaf=examples.group_size(SMALLEST_GROUP), random_state=seed)
-    _, first, group = np.unique(
-        tree.fit(scaled, scaled).apply(scaled), return_index=True, return_inverse=True
-    )
+    _, first, group = np.unique(tree.fit(scaled, scaled).apply(scaled), return_index=True, return_inverse=True)
     spectra = np.zeros((len(first), HEAVIEST))
     np.add.at(spectra, group, examples.spectra * examples.weights[:, None])
     centres = tree.predict(scaled[first]).astype(np.float32)
     return members.Neighbours(mean, scale, centres, _eight_bit(spectra), np.array([min(k, len(first))]))
 
 
-def fit_forest(
-    examples: Examples, seed: int, trees: int, min_samples_leaf: int, max_features: float
-) -> members.Forest:
+def fit_forest(examples: Examples, seed: int, trees: int, min_samples_leaf: int, max_features: float) -> members.Forest:
     forest = RandomForestRegressor(
         trees,
         min_samples_leaf=examples.group_size(min_samples_leaf),
@@ -138,9 +133,7 @@ def fit_mlp(examples: Examples, seed: int, width: int, dropout: float, epochs: i
         torch.manual_seed(seed)
         layers = [torch.nn.Linear(*shape) for shape in ((COUNT, width), (width, width), (width, HEAVIEST))]
         between = torch.nn.ReLU(), torch.nn.Dropout(dropout)
-        network = torch.nn.Sequential(
-            layers[0], *between, layers[1], *between, layers[2], torch.nn.Softmax(1)
-        )
+        network = torch.nn.Sequential(layers[0], *between, layers[1], *between, layers[2], torch.nn.Softmax(1))
         optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
         steps = epochs * -(-len(inputs) // _BATCH)
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, total_steps=steps + 1)

@@ -34,7 +34,8 @@ _BONDING = {
 VALENCE, CARRIES = np.array([_BONDING[symbol] for symbol in ELEMENTS]).T.copy()
 DEUTERIUM = ISOTOPES["H"][1][1]
 _LOG_FACTORIAL = np.array([math.lgamma(count + 1) for count in range(HEAVIEST + 1)])
-_PER_MOLECULE = 512
+_HEAVY = np.delete(np.arange(len(ELEMENTS)), HYDROGEN)
+_PER_MOLECULE = 1024
 
 
 class Candidates(NamedTuple):
@@ -51,81 +52,104 @@ class Candidates(NamedTuple):
 
 def candidates(formulas: np.ndarray) -> Candidates:
     """The ions to fit for molecules of these formulas, none heavier than `HEAVIEST`."""
-    start, counts, prior = _plausible_ions(formulas)
-    return Candidates(start, counts, prior, *_patterns(start, counts))
+    room = _PER_MOLECULE * len(formulas)
+    while True:
+        ions = Candidates(
+            start=np.zeros(len(formulas) + 1, np.int64),
+            counts=np.empty((room, len(ELEMENTS)), np.uint8),
+            prior=np.empty(room, np.float32),
+            first=np.empty(room, np.int32),
+            length=np.empty(room, np.int32),
+            pattern=np.empty((room, PATTERN_WIDTH), np.float32),
+            wanted=np.zeros((len(formulas), HEAVIEST), bool),
+        )
+        best = np.full((len(formulas), HEAVIEST + 1), -np.inf)
+        scratch = np.zeros(len(ELEMENTS), np.uint8), np.empty(PATTERN_WIDTH, np.float32)
+        # The first pass finds the best prior at each mass, and the second lists the ions that come near it.
+        for listing in (False, True):
+            _enumerate(formulas, listing, best, *scratch, ions)
+        found = ions.start[-1]
+        if found <= room:
+            return Candidates._make([ions.start, *(array[:found] for array in ions[1:-1]), ions.wanted])
+        room = found
 
 
 def fit(ions: Candidates, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each ion's share of its molecule's ion current, and the spectra that they add up to, from m/z 0."""
-    return _fit(ions.start, ions.prior, ions.first, ions.length, ions.pattern, predicted)
+    amount = ions.prior.astype(np.float64)
+    spectra = np.zeros((len(predicted), HEAVIEST + 1 + PATTERN_WIDTH), np.float32)
+    _fit(ions, predicted, amount, np.empty(spectra.shape[1]), spectra)
+    return amount.astype(np.float32), spectra
 
 
 @njit(cache=True)
-def _plausible_ions(formulas: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    start = np.zeros(len(formulas) + 1, np.int64)
-    counts = np.empty((_PER_MOLECULE * len(formulas), formulas.shape[1]), np.uint8)
-    prior = np.empty(len(counts), np.float32)
-    for molecule, formula in enumerate(formulas):
-        skeletons, skeleton, hydrogens, mass, log_prior = _subformulas(formula)
-        best = np.full(HEAVIEST + 1, -np.inf)
-        for ion in range(len(mass)):
-            best[mass[ion]] = max(best[mass[ion]], log_prior[ion])
-        end = start[molecule]
-        if end + len(mass) > len(counts):
-            counts = np.concatenate((counts, np.empty((len(counts) + len(mass), counts.shape[1]), np.uint8)))
-            prior = np.concatenate((prior, np.empty(len(prior) + len(mass), np.float32)))
-        for ion in range(len(mass)):
-            if log_prior[ion] >= best[mass[ion]] + math.log(RIVAL_SHARE):
-                for element in range(len(formula)):
-                    counts[end, element] = skeletons[skeleton[ion], element]
-                counts[end, HYDROGEN] = hydrogens[ion]
-                prior[end] = math.exp(log_prior[ion] - best[mass[ion]])
-                end += 1
-        start[molecule + 1] = end
-    return start, counts[: start[-1]], prior[: start[-1]]
-
-
-@njit(cache=True)
-def _subformulas(formula: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Each choice of heavy atoms; then each ion's choice, hydrogens, nominal mass and log prior.
+def _enumerate(
+    formulas: np.ndarray, listing: bool, best: np.ndarray, skeleton: np.ndarray, shape: np.ndarray, out: Candidates
+) -> None:
+    """Visit each choice of heavy atoms with each number of hydrogens. Ions past the end of `out` are only counted.
 
     The prior is the chance of drawing those heavy atoms at random, times those of the hydrogens and the spin.
     """
-    heavy = formula.copy()
-    heavy[HYDROGEN] = 0
-    present, all_hydrogens, all_atoms = np.flatnonzero(heavy), formula[HYDROGEN], heavy.sum()
-    all_carried = (heavy * CARRIES).sum()
-    # Room for hypervalent halogens, so that the molecule itself always passes.
-    spare_valence = max(0, all_hydrogens - 2 - (heavy * (VALENCE - 2)).sum())
-    skeletons = np.zeros(((heavy + 1).prod(), len(formula)), np.uint8)
-    size = len(skeletons) * (all_hydrogens + 1)
-    skeleton, hydrogens, mass = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, np.int32)
-    log_prior = np.empty(size)
-    ions = 0
-    for index in range(len(skeletons)):
-        rest, atoms, weight, saturation, carried, ways = index, 0, 0, 2, 0, 0.0
-        for element in present:
-            rest, count = divmod(rest, heavy[element] + 1)
-            skeletons[index, element] = count
-            atoms += count
-            weight += count * MASS_NUMBERS[element]
-            saturation += count * (VALENCE[element] - 2)
-            carried += count * CARRIES[element]
-            ways += _log_choose(heavy[element], count)
-        ways -= _log_choose(all_atoms, atoms)
-        expected = all_hydrogens * carried / max(all_carried, 1)
-        fewest = max(all_hydrogens - (all_carried - carried) - SPARE_HYDROGENS, 0 if atoms else 1)
-        if saturation + spare_valence < 0:  # More halogens than the other atoms can hold.
-            continue
-        # An ion may be protonated. With no heavy atom it is H+, unless the molecule is H2.
-        most = min(all_hydrogens, saturation + spare_valence + 1 if atoms or not all_atoms else 1)
-        for count in range(fewest, most + 1):
-            skeleton[ions], hydrogens[ions], mass[ions] = index, count, weight + count
-            log_prior[ions] = ways - 0.5 * ((count - expected) / HYDROGEN_SPREAD) ** 2
-            if (saturation - count) % 2 == 0:
-                log_prior[ions] += math.log(ODD_ELECTRON_PRIOR)
-            ions += 1
-    return skeletons, skeleton[:ions], hydrogens[:ions], mass[:ions], log_prior[:ions]
+    start, counts, prior, first, length, pattern, wanted = out
+    ion = 0
+    for molecule in range(len(formulas)):
+        all_hydrogens, all_atoms, all_carried, all_saturation, choices = formulas[molecule, HYDROGEN], 0, 0, 2, 1
+        for element in _HEAVY:
+            count = formulas[molecule, element]
+            all_atoms += count
+            all_carried += count * CARRIES[element]
+            all_saturation += count * (VALENCE[element] - 2)
+            choices *= count + 1
+        # Room for hypervalent halogens, so that the molecule itself always passes.
+        spare_valence = max(0, all_hydrogens - all_saturation)
+
+        for _ in range(choices):
+            # Step to the next choice like an odometer, which ends back at zero.
+            atoms, weight, saturation, carried, ways, rolling = 0, 0, 2, 0, 0.0, True
+            for element in _HEAVY:
+                available = formulas[molecule, element]
+                if available > 0:
+                    if rolling:
+                        rolling = skeleton[element] == available
+                        skeleton[element] = 0 if rolling else skeleton[element] + 1
+                    count = int(skeleton[element])
+                    atoms += count
+                    weight += count * MASS_NUMBERS[element]
+                    saturation += count * (VALENCE[element] - 2)
+                    carried += count * CARRIES[element]
+                    ways += _log_choose(available, count)
+            if saturation + spare_valence < 0:  # More halogens than the other atoms can hold.
+                continue
+            ways -= _log_choose(all_atoms, atoms)
+            expected = all_hydrogens * carried / max(all_carried, 1)
+            fewest = max(all_hydrogens - (all_carried - carried) - SPARE_HYDROGENS, 0 if atoms else 1)
+            # An ion may be protonated. With no heavy atom it is H+, unless the molecule is H2.
+            most = min(all_hydrogens, saturation + spare_valence + 1 if atoms or not all_atoms else 1)
+
+            lightest, width = 0, 0
+            for hydrogens in range(fewest, most + 1):
+                log_prior = ways - 0.5 * ((hydrogens - expected) / HYDROGEN_SPREAD) ** 2
+                if (saturation - hydrogens) % 2 == 0:
+                    log_prior += math.log(ODD_ELECTRON_PRIOR)
+                best[molecule, weight + hydrogens] = max(best[molecule, weight + hydrogens], log_prior)
+                log_prior -= best[molecule, weight + hydrogens]
+                if not listing or log_prior < math.log(RIVAL_SHARE):
+                    continue
+                if not width:
+                    lightest, width = fill_pattern(skeleton, shape)
+                if ion < len(prior):
+                    prior[ion], first[ion], length[ion] = math.exp(log_prior), lightest + hydrogens, width
+                    for element in _HEAVY:
+                        counts[ion, element] = skeleton[element]
+                    counts[ion, HYDROGEN] = hydrogens
+                    below = 0.0
+                    for peak in range(width):
+                        pattern[ion, peak] = shape[peak] + hydrogens * DEUTERIUM * (below - shape[peak])
+                        below = shape[peak]
+                        if pattern[ion, peak] >= FAINTEST_ISOTOPE and first[ion] + peak <= HEAVIEST:
+                            wanted[molecule, first[ion] + peak - 1] = True
+                ion += 1
+        start[molecule + 1] = ion
 
 
 @njit(cache=True)
@@ -134,63 +158,28 @@ def _log_choose(total: int, chosen: int) -> float:
 
 
 @njit(cache=True)
-def _patterns(start: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    first, length = np.empty(len(counts), np.int32), np.empty(len(counts), np.int32)
-    pattern = np.empty((len(counts), PATTERN_WIDTH), np.float32)
-    wanted = np.zeros((len(start) - 1, HEAVIEST), np.bool_)
-    # Neighbouring ions differ only in hydrogen, so the heavy atoms' pattern is made once for them all.
-    skeleton, shape = np.zeros(counts.shape[1], np.uint8), np.empty(PATTERN_WIDTH, np.float32)
-    lightest, width = fill_pattern(skeleton, shape)
-    for molecule in range(len(wanted)):
-        for ion in range(start[molecule], start[molecule + 1]):
-            changed = False
-            for element in range(len(skeleton)):
-                if element != HYDROGEN and skeleton[element] != counts[ion, element]:
-                    skeleton[element], changed = counts[ion, element], True
-            if changed:
-                lightest, width = fill_pattern(skeleton, shape)
-            first[ion], length[ion] = lightest + counts[ion, HYDROGEN], width
-            deuterated, below = counts[ion, HYDROGEN] * DEUTERIUM, 0.0
-            for peak in range(width):
-                pattern[ion, peak] = shape[peak] + deuterated * (below - shape[peak])
-                below = shape[peak]
-            for peak in range(min(length[ion], HEAVIEST + 1 - first[ion])):
-                if pattern[ion, peak] >= FAINTEST_ISOTOPE:
-                    wanted[molecule, first[ion] + peak - 1] = True
-    return first, length, pattern, wanted
-
-
-@njit(cache=True)
-def _fit(
-    start: np.ndarray,
-    prior: np.ndarray,
-    first: np.ndarray,
-    length: np.ndarray,
-    pattern: np.ndarray,
-    predicted: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    amount = prior.astype(np.float64)
-    spectra = np.zeros((len(predicted), HEAVIEST + 1 + PATTERN_WIDTH), np.float32)
-    fitted = np.empty(spectra.shape[1])
+def _fit(ions: Candidates, predicted: np.ndarray, amount: np.ndarray, fitted: np.ndarray, spectra: np.ndarray) -> None:
+    first, length, pattern = ions.first, ions.length, ions.pattern
     for molecule in range(len(predicted)):
-        ions = range(start[molecule], start[molecule + 1])
+        own = range(ions.start[molecule], ions.start[molecule + 1])
+        total = 0.0
         for _ in range(ROUNDS):
-            fitted[:] = 0
-            for ion in ions:
+            fitted.fill(1e-30)
+            for ion in own:
                 for peak in range(length[ion]):
                     if pattern[ion, peak] >= FAINTEST_ISOTOPE:
                         fitted[first[ion] + peak] += amount[ion] * pattern[ion, peak]
-            for ion in ions:
+            total = 1e-30
+            for ion in own:
                 claimed, seen = 0.0, 0.0
                 for peak in range(min(length[ion], HEAVIEST + 1 - first[ion])):
                     share, mz = pattern[ion, peak], first[ion] + peak
                     if share >= FAINTEST_ISOTOPE:
-                        claimed += share * predicted[molecule, mz - 1] / (fitted[mz] + 1e-30)
+                        claimed += share * predicted[molecule, mz - 1] / fitted[mz]
                         seen += share
                 amount[ion] *= claimed / seen if seen else 0.0
-        total = amount[start[molecule] : start[molecule + 1]].sum() + 1e-30
-        for ion in ions:
+                total += amount[ion]
+        for ion in own:
             amount[ion] /= total
             for peak in range(length[ion]):
                 spectra[molecule, first[ion] + peak] += amount[ion] * pattern[ion, peak]
-    return amount.astype(np.float32), spectra

@@ -6,6 +6,7 @@ import numpy as np
 
 from screening.chem.formulas import ELEMENTS, MZ_COLUMNS
 from screening.chem.graphs import Graphs
+from screening.ei.domain import outside_domain
 from screening.ei.models import MANIFEST, read_manifest
 from screening.ei.paper import features, isotope_step
 from screening.ei.paper.features import HEAVIEST
@@ -27,18 +28,14 @@ class PaperModel:
         self.folder = folder
         manifest = read_manifest(folder)
         if manifest.get("features") != features.VERSION:
-            raise ScreeningError(
-                f"{folder} was trained on other features than this version's: train it again."
-            )
+            raise ScreeningError(f"{folder} was trained on other features than this version's: train it again.")
         try:
             self.weights, self.refitted_weights = (
-                {name: float(manifest[field][name]) for name in ENSEMBLE}
-                for field in ("weights", "refitted_weights")
+                {name: float(manifest[field][name]) for name in ENSEMBLE} for field in ("weights", "refitted_weights")
             )
-        except (KeyError, TypeError, ValueError):
-            raise ScreeningError(
-                f"{folder / MANIFEST} lacks the ensemble's weights: train it again."
-            ) from None
+            self.trained_on = {name: int(count) for name, count in manifest["trained_on"].items()}
+        except (AttributeError, KeyError, TypeError, ValueError):
+            raise ScreeningError(f"{folder / MANIFEST} is incomplete: train the model again.") from None
         self.members = {name: MEMBERS[name].load(folder / f"{name}.npz") for name in ENSEMBLE}
 
     def predict(self, graphs: Graphs) -> Prediction:
@@ -49,9 +46,7 @@ class PaperModel:
         for first in range(0, len(accepted), _BLOCK):
             rows = accepted[first : first + _BLOCK]
             candidates = isotope_step.candidates(graphs.counts[rows])
-            outputs = {
-                name: member.predict(inputs[rows], candidates.wanted) for name, member in self.members.items()
-            }
+            outputs = {name: member.predict(inputs[rows], candidates.wanted) for name, member in self.members.items()}
             shares, fitted = isotope_step.fit(candidates, blend(outputs, self.weights))
             base_peak = fitted.max(axis=1, keepdims=True)
             spectra[rows, : fitted.shape[1]] = fitted / np.where(base_peak > 0, base_peak, 1)
@@ -64,7 +59,7 @@ class PaperModel:
             spectra,
             Ions(*map(np.concatenate, zip(*ions, strict=True))),
             confidence=np.full(len(graphs), np.nan, np.float32),
-            outside_domain=np.full(len(graphs), None, object),
+            outside_domain=outside_domain(graphs, self.trained_on),
         )
 
     def compared(self, graphs: Graphs) -> dict[str, np.ndarray]:
@@ -72,16 +67,11 @@ class PaperModel:
         inputs = features.features(graphs)
         everywhere = np.ones((len(graphs), HEAVIEST), bool)
         members = {
-            name: self.members.get(name) or kind.load(self.folder / f"{name}.npz")
-            for name, kind in MEMBERS.items()
+            name: self.members.get(name) or kind.load(self.folder / f"{name}.npz") for name, kind in MEMBERS.items()
         }
-        outputs = {
-            name: np.maximum(member.predict(inputs, everywhere), 0) for name, member in members.items()
-        }
+        outputs = {name: np.maximum(member.predict(inputs, everywhere), 0) for name, member in members.items()}
         outputs[ensemble_label(self.weights)] = blend(outputs, self.weights)
-        outputs[ensemble_label(self.refitted_weights, "refitted ensemble")] = blend(
-            outputs, self.refitted_weights
-        )
+        outputs[ensemble_label(self.refitted_weights, "refitted ensemble")] = blend(outputs, self.refitted_weights)
         accepted = ~out_of_range(graphs, HEAVIEST).astype(bool)[:, None]
         padding = (0, 0), (1, MZ_COLUMNS - HEAVIEST - 1)
         spectra = {name: np.pad(output * accepted, padding) for name, output in outputs.items()}
@@ -89,9 +79,7 @@ class PaperModel:
 
 
 def blend(outputs: dict[str, np.ndarray], weights: dict[str, float]) -> np.ndarray:
-    return np.sum(
-        [np.float32(weight) * np.maximum(outputs[name], 0) for name, weight in weights.items()], axis=0
-    )
+    return np.sum([np.float32(weight) * np.maximum(outputs[name], 0) for name, weight in weights.items()], axis=0)
 
 
 def ensemble_label(weights: dict[str, float], name: str = "ensemble") -> str:

@@ -14,6 +14,7 @@ from sklearn.model_selection import ParameterGrid
 from screening.chem.graphs import Graphs
 from screening.ei.curation import Curation
 from screening.ei.dataset import Dataset
+from screening.ei.domain import classes_of
 from screening.ei.models import MANIFEST
 from screening.ei.paper import features, isotope_step
 from screening.ei.paper.features import HEAVIEST
@@ -110,9 +111,7 @@ def train(
             for fold in set(folds):
                 member = fit(name, folds != fold, parameters)
                 for rows in _blocks(np.flatnonzero(folds == fold)):
-                    predicted[rows] = member.predict(
-                        examples.features[rows], np.ones((len(rows), HEAVIEST), bool)
-                    )
+                    predicted[rows] = member.predict(examples.features[rows], np.ones((len(rows), HEAVIEST), bool))
             report.append(_line(name, parameters, predicted.clip(0), examples.spectra))
             if report[-1]["mean_cosine"] > best:
                 best, chosen[name], held_out[name] = report[-1]["mean_cosine"], parameters, predicted
@@ -133,6 +132,7 @@ def train(
         "weights": PAPER_WEIGHTS,
         "refitted_weights": refitted,
         "hyperparameters": chosen,
+        "trained_on": _trained_on(dataset),
     }
     (out / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
     return pd.DataFrame(report)
@@ -160,6 +160,15 @@ def _examples(dataset: Dataset, settings: Settings) -> tuple[Examples, np.ndarra
     return Examples(inputs, spectra), formulas, folds
 
 
+def _trained_on(dataset: Dataset) -> dict[str, int]:
+    """How many molecules there are of each class of `ei.domain`."""
+    smiles, counts = dataset.records.drop_duplicates("key")["smiles"], Counter[str]()
+    for rows in _blocks(np.arange(len(smiles))):
+        classes = classes_of(Graphs.from_smiles(smiles.iloc[rows].tolist()))
+        counts.update({name: int(members.sum()) for name, members in classes.items()})
+    return dict(counts)
+
+
 def _refit_weights(held_out: dict[str, np.ndarray], measured: np.ndarray) -> dict[str, float]:
     """The weights, in steps of 0.05, with the best cross-validated mean cosine."""
     steps = _WEIGHT_STEPS
@@ -170,15 +179,11 @@ def _refit_weights(held_out: dict[str, np.ndarray], measured: np.ndarray) -> dic
 
 def _with_isotopes(predicted: np.ndarray, formulas: np.ndarray) -> np.ndarray:
     blocks = _blocks(np.arange(len(predicted)))
-    fitted = [
-        isotope_step.fit(isotope_step.candidates(formulas[rows]), predicted[rows])[1] for rows in blocks
-    ]
+    fitted = [isotope_step.fit(isotope_step.candidates(formulas[rows]), predicted[rows])[1] for rows in blocks]
     return np.concatenate(fitted)[:, 1 : HEAVIEST + 1]
 
 
-def _line(
-    name: str, parameters: dict[str, Any], predicted: np.ndarray, measured: np.ndarray
-) -> dict[str, Any]:
+def _line(name: str, parameters: dict[str, Any], predicted: np.ndarray, measured: np.ndarray) -> dict[str, Any]:
     cosines = _cosines(predicted, measured)
     return {
         "model": name,

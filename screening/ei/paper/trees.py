@@ -50,14 +50,17 @@ def boosted(
     flat, width = features.ravel(), features.shape[1]
     splits = uint32(feature.shape[2])
     node, sums = np.empty(len(features), np.uint32), np.empty(len(features), np.float32)
+    starts = np.empty(len(features), np.uint32)
     for mz in range(len(base)):
-        molecules = np.flatnonzero(wanted[:, mz])
-        starts = (molecules * width).astype(np.uint32)
-        count = len(molecules)
-        sums[:count] = base[mz]
+        count = 0
+        for molecule in range(len(features)):
+            if wanted[molecule, mz]:
+                starts[count], sums[count] = molecule * width, base[mz]
+                count += 1
         for tree in range(feature.shape[1]):
             columns, limits, values = feature[mz, tree], threshold[mz, tree], leaf[mz, tree]
-            node[:count] = 0
+            for index in range(count):
+                node[index] = 0
             for _ in range(depth):
                 for index in range(count):
                     at = node[index]
@@ -66,5 +69,5 @@ def boosted(
             for index in range(count):
                 sums[index] += values[uint32(node[index] - splits)]
         for index in range(count):
-            total[molecules[index], mz] = sums[index]
+            total[starts[index] // width, mz] = sums[index]
     return total

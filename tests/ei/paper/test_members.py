@@ -24,9 +24,7 @@ def booster():
 
 @pytest.fixture(scope="module")
 def forest():
-    return RandomForestRegressor(4, min_samples_leaf=3, max_features=0.3, random_state=0).fit(
-        FEATURES, SPECTRA
-    )
+    return RandomForestRegressor(4, min_samples_leaf=3, max_features=0.3, random_state=0).fit(FEATURES, SPECTRA)
 
 
 def test_boosted_trees_equal_xgboost(booster):
@@ -46,9 +44,7 @@ def test_neighbours_equal_scikit_learn_and_hold_no_single_spectrum():
     member = fitting.fit_knn(fitting.Examples(FEATURES, SPECTRA), 0, k=3)
     stored = member.spectrum / member.spectrum.sum(axis=1, keepdims=True)
     expected = (
-        KNeighborsRegressor(3, weights="distance")
-        .fit(member.centre, stored)
-        .predict(member.standardised(QUERIES))
+        KNeighborsRegressor(3, weights="distance").fit(member.centre, stored).predict(member.standardised(QUERIES))
     )
     np.testing.assert_allclose(member.predict(QUERIES, EVERYWHERE), expected, atol=1e-6)
     assert len(stored) <= len(FEATURES) / 3

@@ -37,6 +37,11 @@ def test_molecules_out_of_range_are_rejected_among_others(model):
     assert np.isnan(prediction.confidence).all()
 
 
+def test_chemistry_that_training_lacked_is_flagged(model):
+    flags = model.predict(Graphs.from_smiles(["CCO", "CC[O]", "CCOO"])).outside_domain
+    assert flags.tolist() == [None, "radical", "peroxide"]
+
+
 def test_no_peak_lies_at_a_mass_that_the_atoms_cannot_make(model):
     spectrum = model.predict(Graphs.from_smiles(["F[C](F)C(F)(F)F"])).spectra[0]
     carbons = [0, 12, 13, 24, 25, 26]
@@ -51,9 +56,7 @@ def test_ions_are_subformulas_and_add_up_to_the_spectrum(model):
     listed = np.bincount(ions.molecule, ions.branching_ratio)  # The rest is in ions under the cut-off.
     assert ((listed > 0.9) & (listed < 1.00001)).all()
     rebuilt = spectra_of_ions(len(graphs), ions.molecule, ions.counts, ions.branching_ratio)
-    np.testing.assert_allclose(
-        rebuilt, prediction.spectra / prediction.spectra.sum(axis=1, keepdims=True), atol=0.003
-    )
+    np.testing.assert_allclose(rebuilt, prediction.spectra / prediction.spectra.sum(axis=1, keepdims=True), atol=0.003)
 
 
 def test_the_isotope_step_restores_a_chlorine_pattern_and_adds_nothing_twice():
@@ -64,6 +67,13 @@ def test_the_isotope_step_restores_a_chlorine_pattern_and_adds_nothing_twice():
     shares, spectra = isotope_step.fit(ions, predicted)
     np.testing.assert_allclose(spectra[:, [70, 72, 74]], [pattern, pattern], rtol=1e-5)
     assert formula_text(ions.counts[shares > 0]).to_pylist() == ["Cl2", "Cl2"]
+
+
+def test_a_molecule_with_very_many_subformulas_loses_none():
+    formulas = Graphs.from_smiles(["CCN(CCO)CC(F)CSCC[SiH2]NOB"] + ["C"] * 20).counts
+    alone, with_room = isotope_step.candidates(formulas[:1]), isotope_step.candidates(formulas)
+    assert len(alone.counts) == with_room.start[1] > 1024
+    assert (alone.counts == with_room.counts[: len(alone.counts)]).all()
 
 
 def test_a_spectrum_does_not_depend_on_its_batch(model):
