@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from screening.errors import ScreeningError
+from screening.version import __version__
 
 if TYPE_CHECKING:
     from screening import search
@@ -13,8 +14,7 @@ if TYPE_CHECKING:
     from screening.api.run import run
     from screening.api.train import train
 
-__version__ = "0.1.0"
-__all__ = ["Lake", "ScreeningError", "evaluate", "open_lake", "predict", "run", "search", "train"]
+__all__ = ["Lake", "ScreeningError", "__version__", "evaluate", "open_lake", "predict", "run", "search", "train"]
 
 # Each verb is imported when first used, so that a look-up never loads torch or Dask.
 _MODULES = {

@@ -13,8 +13,8 @@ from types import ModuleType
 from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster
 
-import screening
 from screening.errors import ScreeningError
+from screening.version import __version__
 
 log = logging.getLogger("screening")
 
@@ -61,15 +61,15 @@ def _check_workers(client: Client, lakes: list[Path]) -> None:
     # Nested, so that it travels whole to a worker that lacks this package.
     def report() -> tuple[str | None, list[Path]]:
         try:
-            from screening import __version__ as version
+            from screening.version import __version__ as version
         except ImportError:
             return None, []
         return version, [lake for lake in lakes if not lake.is_dir()]
 
     for worker, (version, unseen) in client.run(report).items():
-        if version != screening.__version__:
+        if version != __version__:
             has = f"screening {version}" if version else "no screening"
-            raise ScreeningError(f"Worker {worker} has {has}: install version {screening.__version__} there.")
+            raise ScreeningError(f"Worker {worker} has {has}: install version {__version__} there.")
         if unseen:
             raise ScreeningError(f"Worker {worker} cannot see {unseen[0]}: put the lake on a shared file system.")
 

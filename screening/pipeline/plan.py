@@ -9,7 +9,6 @@ from typing import Any
 
 import pyarrow as pa
 
-import screening
 from screening.ei.models import SHIPPED, identity, model_files
 from screening.errors import ScreeningError
 from screening.formats.compounds.recognition import unique_names
@@ -20,6 +19,7 @@ from screening.pipeline.inputs import DECLARED, label_of, raw_records
 from screening.pipeline.job import PARTITION_SIZE, Job
 from screening.pipeline.measured import DescribeRecords, StoreSpectra
 from screening.pipeline.stages import Parse, PredictSpectra, Stage
+from screening.version import __version__
 
 log = logging.getLogger("screening")
 
@@ -55,7 +55,7 @@ def _new_manifest(job: Job) -> Manifest:
     return Manifest(
         FORMAT,
         uuid.uuid4().hex,
-        f"screening {screening.__version__}",
+        f"screening {__version__}",
         job.partition_size or PARTITION_SIZE,
         {"ei": {"model": MEASURED} if job.measured else identity(job.ei_model or "default")},
         job.derivatize,
