@@ -29,4 +29,4 @@ def _search_share(
     task: Task, paths: list[Path], filters: Filters | None, retention: bool, partitions: list[tuple[int, int]]
 ) -> Best:
     libraries = [Library(Reader(Catalog(path))) for path in paths]
-    return task.run(Collection(libraries, partitions, filters, retention, one_off=False), threads=1)
+    return task.run(Collection(libraries, partitions, filters, retention, one_off=False, threads=1))

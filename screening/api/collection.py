@@ -22,6 +22,7 @@ class Collection(Sequence[Part]):
     filters: Filters | None
     retention: bool
     one_off: bool
+    threads: int
 
     def __len__(self) -> int:
         return len(self.partitions)
@@ -33,7 +34,9 @@ class Collection(Sequence[Part]):
         """DESCRIPTION for each address, in the order given."""
         distinct = np.unique(addresses, return_inverse=True)
         batches = [
-            batch for library, _, rows in self.by_lake(distinct[0]) for batch in library.describe(rows, self.one_off)
+            batch
+            for library, _, rows in self.by_lake(distinct[0])
+            for batch in library.describe(rows, self.one_off, self.threads)
         ]
         if not batches:
             return pa.RecordBatch.from_arrays([pa.nulls(0, kind) for kind in DESCRIPTION.types], schema=DESCRIPTION)
@@ -43,7 +46,7 @@ class Collection(Sequence[Part]):
         """The other rows with each hit's structure that pass the filters: the hit's number, and their address."""
         hits, others = [], []
         for lake, library in enumerate(self.libraries):
-            hit, rows = library.holders(keys, self.one_off).find(keys)
+            hit, rows = library.holders(keys).find(keys)
             keep = rows + lake * LAKE_ROWS != addresses[hit]
             for at in np.flatnonzero(keep) if self.filters else ():
                 partition, offset = divmod(int(rows[at]), library.size)

@@ -1,6 +1,8 @@
 """One lake as a search sees it: its indexes, the rows that pass the filters, and what is shown of a hit."""
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, lru_cache, partial
+from itertools import groupby, repeat
 
 import numpy as np
 import pyarrow as pa
@@ -27,6 +29,8 @@ DESCRIPTION = pa.schema(
 _OPEN_MAPS = 2048
 _DESCRIBED_ROWS = 2_000_000
 _DIRECTORY_ROWS = 10_000_000
+_WORTH_A_DIRECTORY = 5  # searches
+_WORTH_THREADS = 32  # partitions
 
 
 class Library:
@@ -35,25 +39,30 @@ class Library:
         self.reader, self.size = reader, catalog.manifest.partition_size
         self.name = f"{catalog.store.root} {catalog.manifest.id}"
         self.partitions = catalog.committed["ei"]
+        self._searches = 0
         # None of these refers to `self`, so the maps end as soon as the lake is dropped.
         self.index = lru_cache(_OPEN_MAPS)(partial(_index, reader))
         self.selection = lru_cache(_OPEN_MAPS)(partial(_selection, reader))
         self._description = lru_cache(max(1, _DESCRIBED_ROWS // self.size))(partial(_description, reader))
 
-    def describe(self, rows: np.ndarray, one_off: bool) -> list[pa.RecordBatch]:
+    def describe(self, rows: np.ndarray, one_off: bool, threads: int) -> list[pa.RecordBatch]:
         """DESCRIPTION for these rows, which rise."""
-        batches = []
-        cuts = np.flatnonzero(np.diff(rows // self.size)) + 1
-        for some in np.split(rows, cuts) if len(rows) else ():
-            partition = int(some[0]) // self.size
-            known, batch = _description(self.reader, partition, some) if one_off else self._description(partition)
-            places = known.searchsorted(some)
-            batches.append(batch.slice(places[0], 1) if len(places) == 1 else batch.take(number_array(places)))
-        return batches
+        by_partition = [list(some) for _, some in groupby(rows.tolist(), lambda row: row // self.size)]
+        if threads == 1 or len(by_partition) < _WORTH_THREADS:
+            return [self._describe(some, one_off) for some in by_partition]
+        with ThreadPoolExecutor(threads) as pool:
+            return list(pool.map(self._describe, by_partition, repeat(one_off)))
 
-    def holders(self, keys: np.ndarray, one_off: bool) -> Directory:
+    def _describe(self, rows: list[int], one_off: bool) -> pa.RecordBatch:
+        partition = rows[0] // self.size
+        known, batch = _description(self.reader, partition, np.array(rows)) if one_off else self._description(partition)
+        places = known.searchsorted(rows)
+        return batch.slice(places[0], 1) if len(places) == 1 else batch.take(number_array(places))
+
+    def holders(self, keys: np.ndarray) -> Directory:
         """A directory that has at least every row with one of these structure keys."""
-        if one_off or len(self.partitions) * self.size > _DIRECTORY_ROWS:
+        self._searches += 1
+        if self._searches < _WORTH_A_DIRECTORY or len(self.partitions) * self.size > _DIRECTORY_ROWS:
             return self._listed(keys)
         return self._directory
 
@@ -90,5 +99,5 @@ def _description(reader: Reader, partition: int, rows: np.ndarray | None = None)
     known = addresses(spectra)
     if len(spectra) < len(compounds):
         compounds = compounds.take(number_array(addresses(compounds).searchsorted(known)))
-    columns = [*compounds.columns, *spectra.select(_OF_SPECTRUM).columns]
-    return known, pa.RecordBatch.from_arrays([column.combine_chunks() for column in columns], schema=DESCRIPTION)
+    table = pa.Table.from_arrays([*compounds.columns, *spectra.select(_OF_SPECTRUM).columns], schema=DESCRIPTION)
+    return known, table.combine_chunks().to_batches()[0]

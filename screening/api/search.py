@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -51,10 +52,17 @@ class Task:
     scan_range: ScanRange | None
     windows: np.ndarray
 
-    def run(self, parts: Collection, threads: int) -> Best:
+    def run(self, parts: Collection) -> Best:
         spectra = bin_peaks(*self.peaks)
         return top_k(
-            parts, spectra, self.score, self.top, self.scan_range, self.windows, threads=threads, one_off=parts.one_off
+            parts,
+            spectra,
+            self.score,
+            self.top,
+            self.scan_range,
+            self.windows,
+            threads=parts.threads,
+            one_off=parts.one_off,
         )
 
 
@@ -79,7 +87,7 @@ def hit_tables(
         low, high = window(scan_range, "a scan range", "35:500")
         scan_range = None if low == -math.inf else low, high
         scan_limits(scan_range)
-    parts = _collect(lakes, filters, ri_window is not None, one_off)
+    parts = _collect(lakes, filters, ri_window is not None, one_off, workers)
     if ppm and (measured := [each for each in parts.libraries if each.reader.catalog.manifest.measured]):
         path = measured[0].reader.catalog.store.root
         raise ScreeningError(f"{path} holds measured spectra at unit mass: search it without --ppm.")
@@ -87,7 +95,11 @@ def hit_tables(
     remarks, searched = Remarks(), False
 
     with ExitStack() as stack:
-        run = _runner(parts, workers, scheduler, stack)
+        run: Callable[[Task], Best] = partial(Task.run, parts=parts)
+        if scheduler:
+            from screening.api.cluster_search import on_cluster
+
+            run = stack.enter_context(on_cluster(scheduler, parts))
         usable = usable_queries(queries, remarks)
         while batch := list(islice(usable, min(_BATCH_QUERIES, _BATCH_HITS // depth))):
             ranges = [scan_range or query.scan_range for query in batch]
@@ -121,7 +133,7 @@ def _check_numbers(top: int, ppm: float | None, ri_window: float | None, workers
         raise ScreeningError(f"Cannot search with {workers} threads: give --workers 1 or more.")
 
 
-def _collect(lakes: Any, filters: dict[str, Any], retention: bool, one_off: bool) -> Collection:
+def _collect(lakes: Any, filters: dict[str, Any], retention: bool, one_off: bool, workers: int | None) -> Collection:
     given = lakes if isinstance(lakes, Iterable) and not isinstance(lakes, str) else [lakes]
     opened = {lake.path: lake for lake in (each if isinstance(each, Lake) else Lake(each) for each in given)}
     if not opened:
@@ -129,16 +141,8 @@ def _collect(lakes: Any, filters: dict[str, Any], retention: bool, one_off: bool
     libraries = [lake.library for lake in opened.values()]
     partitions = [(lake, number) for lake, library in enumerate(libraries) for number in library.partitions]
     chosen = Filters.parse(filters, [lake.catalog for lake in opened.values()])
-    return Collection(libraries, partitions, chosen or None, retention, one_off)
-
-
-def _runner(parts: Collection, workers: int | None, scheduler: str | None, stack: ExitStack) -> Callable[[Task], Best]:
-    if scheduler:
-        from screening.api.cluster_search import on_cluster
-
-        return stack.enter_context(on_cluster(scheduler, parts))
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return lambda task: task.run(parts, workers or cores)
+    return Collection(libraries, partitions, chosen or None, retention, one_off, workers or cores)
 
 
 def _best(

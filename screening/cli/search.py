@@ -1,5 +1,7 @@
 """`screening search`."""
 
+import gc
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -41,11 +43,16 @@ def search(
     QUERY_FILE is MSP, MSL, MGF, JCAMP-DX, a MassBank record or a peak list, a folder of them, or - for
     standard input. Name further lakes to search them too.
     """
+    # Most of a one-query search is imports, which BLAS's idle threads and the garbage collector only slow.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.disable()
     from screening.api.lake import is_lake
     from screening.api.search import hit_tables
     from screening.formats.output import check_output
     from screening.formats.spectra import parse_spectra
 
+    gc.freeze()
+    gc.enable()
     lakes = [lake, *filter(is_lake, sources)]
     queries: list = [each if each == "-" else Path(each) for each in sources if each not in lakes]
     if peaks is not None:

@@ -53,8 +53,8 @@ def glance(job: Job, parts: Sequence[Part], best: Best) -> bool:
 def _bounds(job: Job, q: int, part: Part, peaks: np.ndarray, weights: np.ndarray) -> np.ndarray:
     index, (_, allowed, retention) = part.index, part.selection
     inside = peaks < index.lines.shape[1]
-    codes = index.codes.take(index.lines[:, peaks[inside]], axis=0)
-    overlaps = np.concatenate([weights[inside] @ tile.astype(np.float32) for tile in codes] or [[]])
+    codes = index.codes.take(index.lines[:, peaks[inside]].T, axis=0)
+    overlaps = np.einsum("p,ptr->tr", weights[inside], codes).ravel()
     with np.errstate(divide="ignore"):
         np.divide(overlaps, np.sqrt(_square_norms(job, q, index)), out=overlaps, where=overlaps > 0)
     bounds = overlaps[: len(index.offsets)]

@@ -24,9 +24,9 @@ LOWEST_COUNT, HIGHEST_COUNT = (np.floor(NIST_BASE_PEAK * end / BASE_PEAK + 0.5) 
 _CODES = np.searchsorted(HIGHEST, np.arange(BASE_PEAK + 1)).astype(np.uint8)
 _SPARE_BITS = np.array([int(span).bit_length() for span in HIGHEST - LOWEST])
 # The default score's norm is stored from each of these m/z upward, near where instruments start to scan.
-CHECKPOINTS = np.array([15, 27, 39, 51, 70])
+CHECKPOINTS = np.array([15, 27, 39, 51, 60, 73, 86, 110])
 
-_SIGNATURE = int.from_bytes(b"msindex1", "little")
+_SIGNATURE = int.from_bytes(b"msindex2", "little")
 _ALIGNMENT = 64
 
 

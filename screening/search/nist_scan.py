@@ -31,7 +31,16 @@ def make_scratch(job: Job, plan: Plan) -> tuple[np.ndarray, np.ndarray, np.ndarr
 
 
 @kernel
-def scan(job: Job, plan: Plan, index: Index, terms: RowTerms, selection: Selection, scratch: tuple, best: Best) -> None:
+def scan(job: Job, plan: Plan, parts: tuple, count: int, scratch: tuple, best: Best) -> None:
+    for number in range(count):
+        index, terms, selection = parts[number]
+        _scan_part(job, plan, index, terms, selection, scratch, best)
+
+
+@kernel
+def _scan_part(
+    job: Job, plan: Plan, index: Index, terms: RowTerms, selection: Selection, scratch: tuple, best: Best
+) -> None:
     sums, between, spectra = scratch
     kind, queries, width = job.score.kind, job.queries, index.lines.shape[1]
     spectra[1].fill(0)

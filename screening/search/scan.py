@@ -48,7 +48,14 @@ def _stages(job: Job, plan: Plan) -> bool:
 
 
 @kernel
-def scan(
+def scan(job: Job, plan: Plan, parts: tuple, count: int, scratch: Scratch, best: Best) -> None:
+    for number in range(count):
+        index, terms, selection = parts[number]
+        _scan_part(job, plan, index, terms, selection, scratch, best)
+
+
+@kernel
+def _scan_part(
     job: Job, plan: Plan, index: Index, terms: RowTerms, selection: Selection, scratch: Scratch, best: Best
 ) -> None:
     amplitudes = scratch.staged if _stages(job, plan) else index.codes

@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from typing import Any
@@ -20,6 +20,7 @@ from screening.search.rescoring import Job
 from screening.search.scores import Score, is_nist, mass_weights
 
 _CACHE_BYTES = 2**28
+_PARTS_A_CALL = 8
 
 
 def top_k(
@@ -61,26 +62,29 @@ def _scan_parts(job: Job, parts: Sequence[Part], top: int, threads: int) -> Best
     from screening.search import nist_scan, scan
 
     method: Any = nist_scan if is_nist(job.score.kind) else scan
-    plan, scan_part = make_plan(job), compiled(method.scan)
+    plan, scan_parts = make_plan(job), compiled(method.scan)
+    # One query is through a partition so soon that the threads would mostly wait for the interpreter.
+    step = 1 if plan.many else max(1, min(_PARTS_A_CALL, len(parts) // (2 * threads)))
+    firsts = iter(range(0, len(parts) if len(plan.order) else 0, step))
 
-    def work(numbers: Iterator[int]) -> Best:
+    def work() -> Best:
         best, scratch = no_hits(len(job.windows), top), method.make_scratch(job, plan)
-        for number in numbers if len(plan.order) else ():
-            part = parts[number]
-            terms = _terms.get(job, part, plan.lows)
-            scan_part(job, plan, part.index, terms, part.selection, scratch, best)
+        for first in firsts:
+            some = [parts[number] for number in range(first, min(first + step, len(parts)))]
+            ready = [(part.index, _terms.get(job, part, plan.lows), part.selection) for part in some]
+            padded = tuple(ready * _PARTS_A_CALL)[:_PARTS_A_CALL]  # each length would be compiled anew
+            scan_parts(job, plan, padded, len(ready), scratch, best)
         return best
 
-    numbers = iter(range(len(parts)))
-    helpers = [_pool().submit(work, numbers) for _ in range(min(threads, len(parts)) - 1)]
+    helpers = [thread_pool().submit(work) for _ in range(min(threads, len(parts)) - 1)]
     try:
-        return merge([work(numbers), *(helper.result() for helper in helpers if not helper.cancel())])
+        return merge([work(), *(helper.result() for helper in helpers if not helper.cancel())])
     finally:
-        list(numbers)  # after an error or an interrupt, the helpers find nothing left
+        list(firsts)  # after an error or an interrupt, the helpers find nothing left
 
 
 @lru_cache(maxsize=1)
-def _pool() -> ThreadPoolExecutor:
+def thread_pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(256, "search")
 
 

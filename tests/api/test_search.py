@@ -203,7 +203,7 @@ def test_mistakes_get_one_line(measured, options, message):
         measured.search(**{"queries": HEXANE, **options})
 
 
-@pytest.mark.parametrize("content", [None, b"", b"msindex1" + bytes(range(200))])
+@pytest.mark.parametrize("content", [None, b"", b"msindex2" + bytes(range(200))])
 def test_a_damaged_index_is_named(measured, tmp_path, content):
     index = shutil.copytree(measured.path, tmp_path / "lake") / "index/000000.bin"
     index.unlink()

@@ -65,7 +65,7 @@ def found(best, q):
 def test_hits_equal_brute_force(name, seed, size, count, top, scan_range, filtered, threads, one_off):
     rng = np.random.default_rng(seed)
     library, queries = np.split(random_spectra(rng, size + count), [size])
-    queries = queries * (np.arange(WIDTH) >= rng.choice([0, 15, 41, 52, 85], size=(count, 1)))
+    queries = queries * (np.arange(WIDTH) >= rng.choice([0, 15, 41, 52, 85, 115], size=(count, 1)))
     keys = rng.integers(size, size=size).astype(np.uint64) * (rng.random(size) < 0.7)
     expected = score_matrix(queries, library, name, scan_range)
     gaps = rng.random(size) < 0.05
