@@ -1,0 +1,34 @@
+"""Chemistry that a model may have had too few spectra of."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from screening.chem.formulas import ELEMENTS
+from screening.chem.graphs import Graphs
+
+FEWEST_MOLECULES = 15
+_NITROGEN, _OXYGEN = 7, 8
+
+
+def classes_of(graphs: Graphs) -> dict[str, NDArray[np.bool_]]:
+    """Which molecules belong to each class."""
+    elements, single = graphs.element[graphs.bond_atoms], graphs.bond_order == 1
+    peroxide_bonds = (elements == _OXYGEN).all(axis=1) & single
+    oxygens = np.bincount(graphs.bond_atoms.ravel(), (elements[:, ::-1] == _OXYGEN).ravel(), len(graphs.element))
+    classes = {
+        "radical": graphs.sum_atoms(graphs.radicals) > 0,
+        "peroxide": np.bincount(graphs.bond_molecule, peroxide_bonds, len(graphs)) > 0,
+        "nitrate": graphs.sum_atoms((graphs.element == _NITROGEN) & (oxygens >= 3)) > 0,
+    }
+    return classes | {f"element {symbol}": graphs.counts[:, at] > 0 for at, symbol in enumerate(ELEMENTS)}
+
+
+def outside_domain(graphs: Graphs, trained_on: Mapping[str, int]) -> NDArray[np.object_]:
+    """Each molecule's classes of which training had fewer than FEWEST_MOLECULES, as text; else None."""
+    flags = np.full(len(graphs), None, object)
+    for name, members in classes_of(graphs).items():
+        if trained_on.get(name, 0) < FEWEST_MOLECULES:
+            flags[members] = [f"{earlier}, {name}" if earlier else name for earlier in flags[members]]
+    return flags

@@ -1,0 +1,1 @@
+"""The default spectrum model: a network that scores the ions which a molecule can give."""

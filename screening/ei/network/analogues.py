@@ -1,0 +1,89 @@
+"""Plausible new structures near known ones, for teachers to label.
+
+An analogue is a measured molecule in which a hydrogen or a substituent gives way to a substituent of another.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from random import Random
+
+from rdkit import Chem
+
+from screening.chem.derivatives import derivatives
+from screening.chem.structures import Structure, standardise
+from screening.errors import Rejected
+
+_SITES = 6
+_MARKER = "[*:1]"
+_SINGLE_ACYCLIC = Chem.MolFromSmarts("*-!@*")
+
+# A piece's SMILES, the class of its joining atom, and that of the atom it was joined to (None for hydrogen).
+_Piece = tuple[str, str, str | None]
+
+
+def analogues(smiles: Sequence[str], attempts: int, seed: int) -> Iterator[Structure]:
+    """Up to `attempts` structures, with repeats."""
+    random = Random(seed)
+    cores: list[list[_Piece]] = []
+    # By their own joining atom and their host's, and again by the host's alone.
+    substituents: dict[tuple[str | None, str | None], list[str]] = defaultdict(list)
+    for text in random.sample(smiles, min(len(smiles), attempts)):
+        molecule = Chem.MolFromSmiles(text)
+        Chem.RemoveStereochemistry(molecule)
+        own = list(_hydrogen_sites(molecule, random))
+        for core, (group, joining, host) in _partings(molecule, random):
+            own.append(core)
+            substituents[joining, host].append(group)
+            substituents[host, None].append(group)
+        if own:
+            cores.append(own)
+    for _ in range(attempts if cores else 0):
+        stem, anchor, former = random.choice(random.choice(cores))
+        choices = substituents[(former, anchor) if former and random.random() < 0.6 else (anchor, None)]
+        if choices and random.random() < 0.93:
+            joined = Chem.molzip(Chem.MolFromSmiles(f"{stem}.{random.choice(choices)}"))
+        else:
+            joined = Chem.MolFromSmiles(stem.replace(_MARKER, "[H]"))
+        with suppress(Rejected):
+            yield standardise(Chem.MolToSmiles(joined))
+
+
+def silylated(smiles: Sequence[str], attempts: int, seed: int) -> Iterator[Structure]:
+    """One TMS derivative each of up to `attempts` molecules."""
+    random = Random(seed)
+    for text in random.sample(smiles, min(len(smiles), attempts)):
+        if forms := derivatives(text, random.choice(["tms", "tms", "meox-tms"])):
+            with suppress(Rejected):
+                yield standardise(random.choice(forms)[1])
+
+
+def _class_of(atom: Chem.Atom) -> str:
+    return atom.GetSymbol().lower() if atom.GetIsAromatic() else atom.GetSymbol()
+
+
+def _partings(molecule: Chem.Mol, random: Random) -> Iterator[tuple[_Piece, _Piece]]:
+    """The larger and the smaller piece on either side of a few bonds."""
+    pairs = molecule.GetSubstructMatches(_SINGLE_ACYCLIC)
+    for pair in random.sample(pairs, min(len(pairs), _SITES)):
+        atoms = [molecule.GetAtomWithIdx(index) for index in pair]
+        if all(atom.GetFormalCharge() for atom in atoms):
+            continue
+        bond = molecule.GetBondBetweenAtoms(*pair).GetIdx()
+        parted = Chem.FragmentOnBonds(molecule, [bond], dummyLabels=[(0, 0)])
+        pieces = []
+        for members in sorted(Chem.GetMolFrags(parted), key=len, reverse=True):
+            own, other = atoms if pair[0] in members else atoms[::-1]
+            text = Chem.MolFragmentToSmiles(parted, members).replace("*", _MARKER)
+            pieces.append((text, _class_of(own), _class_of(other)))
+        yield pieces[0], pieces[1]
+
+
+def _hydrogen_sites(molecule: Chem.Mol, random: Random) -> Iterator[_Piece]:
+    sites = [atom for atom in molecule.GetAtoms() if atom.GetNumImplicitHs()]
+    for atom in random.sample(sites, min(len(sites), _SITES // 2)):
+        marked, marker = Chem.RWMol(molecule), Chem.Atom(0)
+        marker.SetAtomMapNum(1)
+        marked.AddBond(atom.GetIdx(), marked.AddAtom(marker), Chem.BondType.SINGLE)
+        Chem.SanitizeMol(marked)
+        yield Chem.MolToSmiles(marked), _class_of(atom), None

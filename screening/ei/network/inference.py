@@ -1,0 +1,115 @@
+"""Run networks on molecules: their ions and spectra, in chunks of bounded size."""
+
+from collections.abc import Sequence
+from math import comb
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numba import njit
+from numpy.typing import NDArray
+
+from screening.chem.formulas import ELEMENTS, HYDROGEN, ISOTOPES, MZ_COLUMNS
+from screening.chem.graphs import Graphs, Integers
+from screening.chem.isotopes import MOST_ATOMS, PATTERN_WIDTH, fill_pattern
+from screening.ei.network.features import conditions, featurise, tensors
+from screening.ei.network.network import QUALITIES, Network
+from screening.ei.network.subformulas import WINDOW
+from screening.ei.prediction import ION_CUTOFF, Ions
+
+# Taken off every ion, as a share of the strongest. Unlike a threshold, this cannot turn rounding into a peak.
+_FAINT = 1e-4
+# Atoms in a chunk: on a CPU its arrays should stay in the cache, and a GPU needs much work at once.
+_CHUNK_ATOMS = {"cpu": 1024, "cuda": 65_536}
+# The chance of no, one, two and three deuterium atoms among so many hydrogens.
+(_, _LIGHT), (_, _HEAVY) = ISOTOPES["H"]
+_DEUTERIUM = np.array(
+    [[comb(n, k) * _HEAVY**k * _LIGHT ** (n - k) for k in range(4)] for n in range(MOST_ATOMS)], np.float32
+)
+
+
+class Inferred(NamedTuple):
+    spectra: NDArray[np.float32]
+    ions: Ions
+    qualities: NDArray[np.float32]
+
+
+def infer(network: Network, graphs: Graphs, rows: NDArray[np.integer]) -> Inferred:
+    """Predict the molecules at `rows`, which must be in range, at 70 eV. The others get zeros."""
+    device = network.device
+    spectra = np.zeros((len(graphs), MZ_COLUMNS), np.float32)
+    qualities = np.zeros((len(graphs), QUALITIES), np.float32)
+    found = [(np.empty(0, np.int32), np.empty((0, len(ELEMENTS)), np.uint8), np.empty(0, np.float32))]
+    for chunk in _chunks(graphs, rows, _CHUNK_ATOMS[device.type]):
+        features = featurise(graphs.take(chunk), network.shape)
+        features |= conditions(np.full(len(chunk), 70.0), np.zeros(len(chunk)))
+        with torch.inference_mode():
+            output = network(tensors(features, device), int(features["molecule_mass"].max()) + 1)
+        owner, formulas, fewest = (features[f"formula_{name}"] for name in ("molecule", "counts", "fewest"))
+        ratios = _branching_ratios(len(chunk), output.amounts.cpu().numpy(), owner)
+        unscaled = _spectra(len(chunk), ratios, owner, formulas, fewest, _DEUTERIUM)
+        spectra[chunk] = unscaled / unscaled.max(axis=1, keepdims=True)
+        qualities[chunk] = output.qualities.cpu().numpy()
+        row, slot = np.divmod(np.flatnonzero(ratios >= ION_CUTOFF), WINDOW)
+        counts = formulas.take(row, axis=0)
+        counts[:, HYDROGEN] = fewest[row] + slot
+        found.append((chunk[owner[row]].astype(np.int32), counts, ratios[row, slot]))
+    molecule, counts, ratio = map(np.concatenate, zip(*found, strict=True))
+    order = np.argsort(molecule, kind="stable")
+    return Inferred(spectra, Ions(molecule[order], counts.take(order, axis=0), ratio[order]), qualities)
+
+
+def _chunks(graphs: Graphs, rows: NDArray[np.integer], atoms: int) -> Sequence[NDArray[np.integer]]:
+    """Molecules of like mass go together, since the heaviest sets the width of a chunk's spectra."""
+    rows = rows[np.argsort(graphs.nominal_mass[rows], kind="stable")]
+    chunk = np.cumsum(np.diff(graphs.atom_start)[rows]) // atoms
+    return np.split(rows, np.flatnonzero(np.diff(chunk)) + 1) if len(rows) else []
+
+
+@njit(cache=True, nogil=True)
+def _branching_ratios(molecules: int, amounts: NDArray[np.float32], owner: Integers) -> NDArray[np.float32]:
+    strongest, total = np.zeros(molecules, np.float32), np.zeros(molecules, np.float32)
+    for row in range(len(amounts)):
+        for slot in range(WINDOW):
+            strongest[owner[row]] = max(strongest[owner[row]], amounts[row, slot])
+    ratios = np.empty_like(amounts)
+    for row in range(len(amounts)):
+        faint, kept = np.float32(_FAINT) * strongest[owner[row]], np.float32(0)
+        for slot in range(WINDOW):
+            ratios[row, slot] = max(amounts[row, slot] - faint, np.float32(0))
+            kept += ratios[row, slot]
+        total[owner[row]] += kept
+    for row in range(len(amounts)):
+        scale = 1 / total[owner[row]]
+        for slot in range(WINDOW):
+            ratios[row, slot] *= scale
+    return ratios
+
+
+@njit(cache=True, nogil=True)
+def _spectra(
+    molecules: int,
+    ratios: NDArray[np.float32],
+    owner: Integers,
+    formulas: NDArray[np.uint8],
+    fewest: Integers,
+    deuterium: NDArray[np.float32],
+) -> NDArray[np.float32]:
+    """As `spectra_of_ions`, but quicker: the ions of a row share the pattern of their heavy atoms."""
+    spectra = np.zeros((molecules, MZ_COLUMNS), np.float32)
+    pattern, hydrogen = np.empty(PATTERN_WIDTH, np.float32), np.zeros(WINDOW + 3, np.float32)
+    for row in range(len(ratios)):
+        present = False
+        for slot in range(WINDOW):
+            if ratios[row, slot] > 0:
+                present = True
+                for heavy in range(4):
+                    hydrogen[slot + heavy] += ratios[row, slot] * deuterium[fewest[row] + slot, heavy]
+        if not present:
+            continue
+        first, length = fill_pattern(formulas[row], pattern)
+        for slot in range(len(hydrogen)):
+            amount, hydrogen[slot], mass = hydrogen[slot], 0, first + fewest[row] + slot
+            for peak in range(min(length, MZ_COLUMNS - mass) if amount > 1e-9 else 0):
+                spectra[owner[row], mass + peak] += amount * pattern[peak]
+    return spectra
