@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from random import Random
 
-from rdkit import Chem
+from rdkit import Chem, rdBase
 
 from screening.chem.derivatives import derivatives
 from screening.chem.structures import Structure, standardise
@@ -41,10 +41,11 @@ def analogues(smiles: Sequence[str], attempts: int, seed: int) -> Iterator[Struc
     for _ in range(attempts if cores else 0):
         stem, anchor, former = random.choice(random.choice(cores))
         choices = substituents[(former, anchor) if former and random.random() < 0.6 else (anchor, None)]
-        if choices and random.random() < 0.93:
-            joined = Chem.molzip(Chem.MolFromSmiles(f"{stem}.{random.choice(choices)}"))
-        else:
-            joined = Chem.MolFromSmiles(stem.replace(_MARKER, "[H]"))
+        with rdBase.BlockLogs():
+            if choices and random.random() < 0.93:
+                joined = Chem.molzip(Chem.MolFromSmiles(f"{stem}.{random.choice(choices)}"))
+            else:
+                joined = Chem.MolFromSmiles(stem.replace(_MARKER, "[H]"))
         with suppress(Rejected):
             yield standardise(Chem.MolToSmiles(joined))
 

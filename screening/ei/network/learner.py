@@ -2,6 +2,7 @@
 
 import copy
 from collections import defaultdict
+from typing import cast
 
 import torch
 from torch import Tensor
@@ -13,7 +14,7 @@ from screening.ei.network.objective import loss_of
 from screening.ei.network.plan import Stage
 
 # Matrices that read raw inputs or give scores, which orthogonalised steps do not suit.
-_EDGE_MATRICES = ("context", "shifts", "slots", "by_mass", "cascade_out", "qualities.2", "vote")
+_EDGE_MATRICES = ("context", "shifts", "slots", "by_mass", "cascade_out", "qualities.2")
 
 
 class Learner:
@@ -50,7 +51,7 @@ class Learner:
             self.rate.copy_(self.stage.rate * schedule[0])
             self.adam.step()
             for group, momentum in zip(self.matrices.values(), self.momenta, strict=True):
-                gradient = torch.stack([matrix.grad for matrix in group])
+                gradient = torch.stack([cast(Tensor, matrix.grad) for matrix in group])
                 step = _orthogonalised(gradient.lerp(momentum.lerp_(gradient, 0.05), 0.95))
                 step = step * (0.2 * max(step.shape[1:]) ** 0.5) + self.stage.weight_decay * torch.stack(group)
                 torch._foreach_sub_(group, (step * self.rate).unbind())

@@ -71,7 +71,7 @@ class Plan:
     silylated: int = 0  # Unlabelled compounds that are also shown as TMS derivatives, if they form any.
     measured_repeats: int = 2  # Showings of each measurement in an epoch of a network that has teachers.
     held_out: float = 0.1  # The share of the molecules kept for the report and the confidence.
-    fine_tuning: float = 0.1  # The share of the rate that a trained model goes on with.
+    fine_tuning: float = 0.03  # The share of the rate that a trained model goes on with.
     seed: int = 0
 
     def __post_init__(self) -> None:
