@@ -37,6 +37,8 @@ def read_spectra(lake: "Lake", rows: ArrayLike | None) -> NDArray[np.float32]:
     if rows is None:
         parts = [lake.reader.table("compounds", number, [])["row"] for number in lake.catalog.committed[PARSE]]
         rows = np.concatenate([np.empty(0, np.int64), *parts])
+    if np.size(rows) and np.asarray(rows).dtype.kind not in "iu":
+        raise ScreeningError("Spectra are fetched by whole numbers: give values of a table's `row` column.")
     stored = lake.reader.array("spectra", np.atleast_1d(rows))
     spectra = stored / np.float32(BASE_PEAK)
     spectra[stored[:, 0] == NO_RESULT] = np.nan

@@ -118,7 +118,8 @@ def _of_array(array: np.ndarray, columns: bool) -> Iterator[Query]:
     else:
         for spectrum in np.atleast_2d(array):
             peaks = np.flatnonzero(spectrum) if not np.isnan(spectrum).all() else np.empty(0, int)
-            yield Query("", *_checked(peaks, spectrum[peaks]), unusable=None if len(peaks) else "no peaks")
+            mz, intensity = _checked(peaks, spectrum[peaks])
+            yield Query("", mz, intensity, unusable=None if len(peaks) else "no peaks")
 
 
 def _of_frame(frame: Any) -> Iterator[Query]:
@@ -149,7 +150,8 @@ def _of_peaks(mz: Any, intensity: Any, name: Any = None, retention_index: Any = 
     peaks = peaks[:, peaks[0].argsort()]
     return Query(
         name if isinstance(name, str) else "",
-        *peaks,
+        peaks[0],
+        peaks[1],
         retention_index=float(retention_index or math.nan),
         unusable=unusable(Spectra(_NO_FIELDS, np.array([0, peaks.shape[1]]), *peaks))[0],
     )

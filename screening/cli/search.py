@@ -76,7 +76,7 @@ def search(
 def _show(table: "pa.Table", decimals: int) -> None:
     queries: dict[tuple[int, str], list[dict[str, str]]] = {}
     for hit in table.to_pylist():
-        notes = [
+        notes: list[Any] = [
             hit["spectrum"] == "measured" and "measured",
             hit["derivative"],
             hit["outside_domain"] and f"outside the domain: {hit['outside_domain']}",

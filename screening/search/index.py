@@ -6,7 +6,7 @@ of the intensity, rounded up. The few bits that it leaves out are packed apart, 
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -119,7 +119,7 @@ def _encode(spectra: np.ndarray, index: Index) -> int:
         for m in range(len(lines)):
             code = _CODES[spectrum[m]]
             index.codes[lines[m], place % TILE] = code
-            tail_sum += m * np.int64(spectrum[m])
+            tail_sum += m * spectrum[m]
             pending |= (spectrum[m] - LOWEST[code]) << pending_bits
             pending_bits += _SPARE_BITS[code]
             index.spare_bits[size] = pending & 255
@@ -133,7 +133,7 @@ def _encode(spectra: np.ndarray, index: Index) -> int:
         m = 0
         for checkpoint in range(len(CHECKPOINTS)):
             while m < CHECKPOINTS[checkpoint]:
-                tail_sum -= m * np.int64(spectrum[m])
+                tail_sum -= m * spectrum[m]
                 m += 1
             index.tail_sums[checkpoint, place] = tail_sum
         m = 0
@@ -147,7 +147,8 @@ def _encode(spectra: np.ndarray, index: Index) -> int:
 def decode(index: Index, place: int, out: np.ndarray) -> None:
     """Write the stored intensities of one row."""
     lines, spare = index.lines[place // TILE], index.spare_bits
-    bit, last_byte = 8 * np.int64(index.spare_start[place]), len(spare) - 2
+    bit: Any = 8 * np.int64(index.spare_start[place])
+    last_byte = len(spare) - 2
     for m in range(len(lines)):
         code = index.codes[lines[m], place % TILE]
         byte = min(bit >> 3, last_byte)  # a damaged file must not send the read astray

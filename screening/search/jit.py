@@ -7,12 +7,12 @@ import hashlib
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Function = TypeVar("Function", bound=Callable)
 
 # Kernels allocate nothing, so they need no reference counts, which threads would fight over.
-_OPTIONS = {"error_model": "numpy", "_nrt": False}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
 _unregistered: list[Callable] = []
 _compiled: dict[Callable, Callable] = {}
 _lock = threading.Lock()

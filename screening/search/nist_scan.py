@@ -19,7 +19,7 @@ from screening.search.scores import NIST_BASE_PEAK, REVERSE, SIMILARITY, WIDTH
 # No code spans the step from a count of 0 to 1, or from 1 to 2, so it is certain which peaks take part.
 _LAST_ABSENT, _LAST_TRACE = (np.uint8(np.flatnonzero(count >= HIGHEST_COUNT)[-1]) for count in (0, 1))
 _COUNTS_PER_SQUARE = np.float32(NIST_BASE_PEAK / TOP_CODE**2)
-_ZERO, _ONE, _ROUND_UP, _ROUND_DOWN = np.float32([0, 1, 0.501, 0.499])
+_ZERO, _ONE, _ROUND_UP, _ROUND_DOWN = np.array([0, 1, 0.501, 0.499], np.float32)
 # Each running sum has TILE places in one array, so that the compiler can see that none overlaps another.
 _OVERLAP, _QUERY_SUM, _SHARED, _PAIRS, _PAIR_WEIGHT, _AGREEMENT, _RATIO, _INVERSE, _FIRST, _END = range(
     0, 10 * TILE, TILE
@@ -31,16 +31,7 @@ def make_scratch(job: Job, plan: Plan) -> tuple[np.ndarray, np.ndarray, np.ndarr
 
 
 @kernel
-def scan(job: Job, plan: Plan, parts: tuple, count: int, scratch: tuple, best: Best) -> None:
-    for number in range(count):
-        index, terms, selection = parts[number]
-        _scan_part(job, plan, index, terms, selection, scratch, best)
-
-
-@kernel
-def _scan_part(
-    job: Job, plan: Plan, index: Index, terms: RowTerms, selection: Selection, scratch: tuple, best: Best
-) -> None:
+def scan(job: Job, plan: Plan, index: Index, terms: RowTerms, selection: Selection, scratch: tuple, best: Best) -> None:
     sums, between, spectra = scratch
     kind, queries, width = job.score.kind, job.queries, index.lines.shape[1]
     spectra[1].fill(0)

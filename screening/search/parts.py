@@ -1,13 +1,14 @@
 """A partition as a search sees it."""
 
 from collections.abc import Hashable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from screening.search.index import Index
 from screening.search.rescoring import Selection
 
 
-class Part(NamedTuple):
+@dataclass(slots=True)
+class Part:
     name: Hashable  # the same name always means the same index
     index: Index
     selection: Selection

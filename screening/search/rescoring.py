@@ -1,6 +1,6 @@
 """The exact score of a row that its bound did not rule out."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,7 +30,7 @@ class Job(NamedTuple):
 @kernel
 def rescore(job: Job, q: int, index: Index, selection: Selection, place: int, scratch: np.ndarray, best: Best) -> None:
     """Offer one row to `best`. `scratch` is [2, WIDTH], and zero beyond this partition's width."""
-    offset = np.int64(index.offsets[place])
+    offset: Any = np.int64(index.offsets[place])
     if offset < len(selection.allowed) and not selection.allowed[offset]:
         return
     if offset < len(selection.retention):

@@ -48,14 +48,7 @@ def _stages(job: Job, plan: Plan) -> bool:
 
 
 @kernel
-def scan(job: Job, plan: Plan, parts: tuple, count: int, scratch: Scratch, best: Best) -> None:
-    for number in range(count):
-        index, terms, selection = parts[number]
-        _scan_part(job, plan, index, terms, selection, scratch, best)
-
-
-@kernel
-def _scan_part(
+def scan(
     job: Job, plan: Plan, index: Index, terms: RowTerms, selection: Selection, scratch: Scratch, best: Best
 ) -> None:
     amplitudes = scratch.staged if _stages(job, plan) else index.codes
@@ -105,7 +98,7 @@ def _reaches(counts: np.float32, square_norm: np.float32, needed: np.float32) ->
 
 @kernel
 def _any_reaches(sums: np.ndarray, lost: np.float32, norms: np.ndarray, needed: np.float32, rows: int) -> np.bool_:
-    found = np.False_
+    found: np.bool_ = np.False_
     for i in range(rows):
         found |= _reaches(np.float32(sums[i]) + lost, norms[i], needed)
     return found

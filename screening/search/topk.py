@@ -2,9 +2,9 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from screening.search.bounds import RowTerms, row_terms
 from screening.search.glance import glance, is_small
 from screening.search.jit import compiled
 from screening.search.parts import Part
-from screening.search.plan import make_plan
+from screening.search.plan import Plan, make_plan
 from screening.search.queries import ScanRange, prepare
 from screening.search.rescoring import Job
 from screening.search.scores import Score, is_nist, mass_weights
@@ -52,7 +52,7 @@ def top_k(
 
 def merge(results: Iterable[Best]) -> Best:
     """The best hits of several searches for the same queries, written into the first."""
-    first, *others = (Best(*(np.require(array, requirements="WA") for array in each)) for each in results)
+    first, *others = (Best(*(np.require(array, requirements=["W", "A"]) for array in each)) for each in results)
     for other in others:
         compiled(offer_all)(first, other)
     return first
@@ -62,7 +62,7 @@ def _scan_parts(job: Job, parts: Sequence[Part], top: int, threads: int) -> Best
     from screening.search import nist_scan, scan
 
     method: Any = nist_scan if is_nist(job.score.kind) else scan
-    plan, scan_parts = make_plan(job), compiled(method.scan)
+    plan, scan_parts = make_plan(job), _for_several_parts(method.scan)
     # One query is through a partition so soon that the threads would mostly wait for the interpreter.
     step = 1 if plan.many else max(1, min(_PARTS_A_CALL, len(parts) // (2 * threads)))
     firsts = iter(range(0, len(parts) if len(plan.order) else 0, step))
@@ -76,15 +76,25 @@ def _scan_parts(job: Job, parts: Sequence[Part], top: int, threads: int) -> Best
             scan_parts(job, plan, padded, len(ready), scratch, best)
         return best
 
-    helpers = [thread_pool().submit(work) for _ in range(min(threads, len(parts)) - 1)]
+    helpers = [_pool().submit(work) for _ in range(min(threads, len(parts)) - 1)]
     try:
         return merge([work(), *(helper.result() for helper in helpers if not helper.cancel())])
     finally:
         list(firsts)  # after an error or an interrupt, the helpers find nothing left
 
 
-@lru_cache(maxsize=1)
-def thread_pool() -> ThreadPoolExecutor:
+@cache
+def _for_several_parts(scan: Callable) -> Callable:
+    def scan_parts(job: Job, plan: Plan, parts: tuple, count: int, scratch: tuple, best: Best) -> None:
+        for number in range(count):
+            index, terms, selection = parts[number]
+            scan(job, plan, index, terms, selection, scratch, best)
+
+    return compiled(scan_parts)
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(256, "search")
 
 

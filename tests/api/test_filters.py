@@ -70,3 +70,12 @@ def test_search_and_export_take_the_same_compounds(lake, filters, expected):
 def test_a_filter_that_cannot_be_applied_is_refused(lake, filters, message):
     with pytest.raises(ScreeningError, match=message):
         lake.table("compounds", **filters)
+
+
+def test_min_confidence_keeps_the_more_confident_predictions(scheduler, tmp_path):
+    lake = screening.run(COMPOUNDS, tmp_path, scheduler=scheduler, progress=False)
+    ranked = lake.table("spectra").sort_values("confidence")
+    lowest = ranked["confidence"].iloc[2]
+    expected = set(ranked["id"][ranked["confidence"] >= lowest])
+    assert len(expected) < len(ranked)
+    assert set(lake.search(np.arange(100), min_confidence=lowest)["id"]) == expected

@@ -211,3 +211,11 @@ def test_a_damaged_index_is_named(measured, tmp_path, content):
         index.write_bytes(content)
     with pytest.raises(ScreeningError, match=r"000000\.bin is missing or damaged"):
         screening.search(tmp_path / "lake", HEXANE)
+
+
+def test_a_lake_with_more_partitions_than_open_maps_gives_the_same_hits(demo_lake, monkeypatch):
+    monkeypatch.setattr("screening.api.library._OPEN_MAPS", 1)
+    lake, queries = screening.open_lake(demo_lake.path), demo_lake.spectra()
+    for _ in range(6):  # an open lake changes how it finds duplicates once it has been searched a few times
+        pd.testing.assert_frame_equal(lake.search(queries), demo_lake.search(queries))
+    assert lake.library.index.cache_info().currsize == 1

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +18,9 @@ import numpy as np
 import screening
 from screening.formats.spectra import Spectra, read_spectra, write_spectra
 from screening.search.binning import bin_peaks
+from tests.benchmarks.measuring import CORES
 
 TOP = 10
-CORES = len(os.sched_getaffinity(0))
 # The peers know no scan range, so hits are compared, and the one-core peers timed, over all m/z.
 ALL_MASSES = (1, None)
 
@@ -163,37 +164,43 @@ def matchms_cosine(library, queries):
 
     cosine = Cosine(tolerance=0.01, noise_cutoff=0, remove_precursor=False)
     index, prepared = cosine.build_index(spectra(library)), cosine.prepare_queries(spectra(queries))
+    cosine.search_topk(spectra(queries[:1]), index, k=TOP, progress_bar=False)  # compiles
     return lambda: cosine.search_prepared_topk(prepared, index, k=TOP, progress_bar=False, n_jobs=1).scores[:, 0]
 
 
 def beside_peers(path, rows, queries):
-    lake, queries = first_rows(path, rows), queries[::4]
+    lake = first_rows(path, rows)
     library = [peaks for _, spectra in stored(lake) for peaks in peak_lists(spectra)]
     print(f"{len(library):,} spectra, one core, all m/z")
-    for score, peer, set_up in ("entropy", "ms-entropy", flash_entropy), ("cosine", "matchms", matchms_cosine):
-        their_search = set_up(library, peak_lists(queries))
-        theirs = seconds(their_search, repeats=2) / len(queries)
-
-        def search(some, score=score):
-            return lake.search(some, top=TOP, score=score, scan_range=ALL_MASSES, workers=1)
-
-        report(f"{score}, a query in a batch", seconds(lambda: search(queries)) / len(queries), peer, theirs)
-        report(f"{score}, one query", one_by_one(search, queries), peer, theirs)
-        report_agreement(peer, lake, queries, score, their_search())
+    for score, peer, set_up, some in (
+        ("entropy", "ms-entropy", flash_entropy, queries[::8]),
+        ("cosine", "matchms", matchms_cosine, queries[::24]),
+    ):
+        their_search, their_scores = set_up(library, peak_lists(some)), []
+        theirs = seconds(lambda: their_scores.extend(their_search()), repeats=1) / len(some)  # noqa: B023
+        search = partial(lake.search, top=TOP, score=score, scan_range=ALL_MASSES, workers=1)
+        report(f"{score}, a query in a batch of {len(some)}", seconds(partial(search, some)) / len(some), peer, theirs)
+        report(f"{score}, one query", one_by_one(search, some), peer, theirs)
+        report_agreement(peer, lake, some, score, their_scores)
 
 
 def growth_and_scores(path, queries):
     lake = screening.open_lake(path)
     for rows in count(lake) / 10, count(lake) / 3, count(lake):
         part = first_rows(path, rows)
-        batch = seconds(lambda part=part: part.search(queries), repeats=2) / len(queries)
+        batch = seconds(partial(part.search, queries), repeats=3) / len(queries)
         single = min(one_by_one(part.search, queries[::8]) for _ in range(2))
         print(f"{count(part):,} spectra: {batch * 1000:.2f} ms a query in a batch; {single * 1000:.2f} ms for one")
+    some = queries[::8]
     for score in "cosine", "stein-scott", "entropy", "nist-similarity", "nist-identity", "nist-reverse":
-        some = queries[:: 64 if score in ("nist-identity", "nist-reverse") else 4]
-        batch = seconds(lambda score=score, some=some: part.search(some, score=score), repeats=1) / len(some)
-        single = one_by_one(lambda query, score=score: part.search(query, score=score), queries[::128])
-        print(f"{score}: {batch * 1000:,.1f} ms a query in a batch of {len(some)}; {single * 1000:,.1f} ms for one")
+        search = partial(lake.search, score=score)
+        first_rows(path, 1).search(some, score=score)  # loads the compiled code
+        batch = seconds(partial(search, some), repeats=1) / len(some)
+        new, seen = (one_by_one(search, queries[::160]) for _ in range(2))
+        print(
+            f"{score}: {batch * 1000:,.1f} ms a query in a batch of {len(some)}; "
+            f"{new * 1000:,.1f} ms for one in a new scan range, {seen * 1000:,.1f} ms in one seen before"
+        )
 
 
 def main(arguments=None):
