@@ -90,9 +90,7 @@ class Graphs:
 
     def take(self, molecules: ArrayLike) -> "Graphs":
         """The molecules that an index array or a mask picks."""
-        return Graphs.from_smiles(
-            [self.smiles[index] for index in np.arange(len(self))[np.asarray(molecules)]]
-        )
+        return Graphs.from_smiles([self.smiles[index] for index in np.arange(len(self))[np.asarray(molecules)]])
 
     @cached_property
     def atom_molecule(self) -> Integers:

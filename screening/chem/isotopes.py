@@ -61,17 +61,6 @@ def fill_pattern(counts: NDArray[np.integer], pattern: NDArray[np.float32]) -> t
 
 
 @njit(cache=True)
-def isotope_patterns(counts: NDArray[np.integer]) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
-    """Each formula's first nominal mass, and its pattern from there on."""
-    first = np.empty(len(counts), np.int32)
-    patterns = np.zeros((len(counts), PATTERN_WIDTH), np.float32)
-    for ion in range(len(counts)):
-        first[ion], length = fill_pattern(counts[ion], patterns[ion])
-        patterns[ion, length:] = 0.0
-    return first, patterns
-
-
-@njit(cache=True)
 def spectra_of_ions(
     molecules: int, molecule: NDArray[np.integer], counts: NDArray[np.integer], amount: NDArray[np.float32]
 ) -> NDArray[np.float32]:

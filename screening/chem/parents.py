@@ -40,16 +40,34 @@ _RESPELL = rdMolStandardize.NormalizerFromData(
     "sulfone\t[S+2:1](-[O-:2])-[O-:3]>>[S+0:1](=[O+0:2])=[O+0:3]\n"
     "oxide\t[#15,#16,#33,#34;+1:1]-[O,S;-1:2]>>[*+0:1]=[*+0:2]\n"
     "azide\t[C,N;-1:1]-[N+:2]#[N:3]>>[*+0:1]=[N+:2]=[N-:3]\n"
-    "nitrous oxide\t[N-:1]=[N+:2]=[O:3]>>[N+0:1]#[N+:2]-[O-:3]\n"
-    "alkali salt\t[Li,Na,K;+0;D1:1]-[N,O,S;+0:2]>>([*+1:1].[*-1:2])",
+    "Criegee ion pair\t[C+:1]-[O:2]-[O-:3]>>[C+0:1]=[O+:2]-[O-:3]\n"
+    "Criegee biradical\t[C;v3;+0:1]-[O:2]-[O;v1;+0:3]>>[C:1]=[O+:2]-[O-:3]\n"
+    "Criegee enolate\t[O-:1]-[C:2]=[C:3]-[O+:4]=[O:5]>>[O+0:1]=[C:2]-[C:3]=[O+:4]-[O-:5]\n"
+    "peroxy radical\t[O+;v2:1]-[O-:2]>>[O+0:1]-[O+0;H0:2]\n"
+    "divalent salt\t[Mg,Ca,Sr,Ba,Zn;+0;D2:1](-[O,S;+0:2])-[O,S;+0:3]>>([*+2:1].[*-1:2].[*-1:3])\n"
+    "monovalent salt\t[Li,Na,K,Rb,Cs,Ag;+0;D1:1]-[N,O,S;+0:2]>>([*+1:1].[*-1:2])",
     rdMolStandardize.CleanupParameters(),
 )
+_USUAL_SPELLING = {
+    Chem.CanonSmiles(other): Chem.CanonSmiles(usual)
+    for other, usual in [
+        ("[N-]=[N+]=O", "N#[N+][O-]"),
+        ("O=[N+][O-]", "[O]N=O"),
+        ("[C]=O", "[C-]#[O+]"),
+        ("[O][O]", "O=O"),
+        ("[O]O[O]", "O=[O+][O-]"),
+    ]
+}
 _UNCHARGER = rdMolStandardize.Uncharger()
 # Moving a proton to or from such an atom would make another compound: a methyl cation is not methane.
 _SKELETAL_CHARGE = Chem.MolFromSmarts("[#5,#6,#14;!+0;!$(*~[!+0])]")
+_CARBON_RADICAL = Chem.MolFromSmarts("[#6;+0;v1,v2,v3]")
 _ACID = Chem.MolFromSmarts("[$([OH,SH][#6,#15,#16]=[O,S]),$([OH]c),$([#7;H1]S(=O)=O)]")
 _BASE = Chem.MolFromSmarts("[#7;!$(N=O);!$(N#C)]")
-_RESPELLABLE = re.compile(r"\[(?:Li|Na|K)]|\[(?:[SPsp]|[Ss]e|As)[@H\d]*\+|\[N\+]#N|N#\[N\+]|\[N-]")
+# Finds all that _RESPELL changes, for a hundredth of its cost.
+_RESPELLABLE = re.compile(
+    r"\[(?:Li|Na|K|Rb|Cs|Ag|Mg|Ca|Sr|Ba|Zn)]|\[(?:[OSPsp]|[Ss]e|As)[@H\d]*\+|\[N\+]#N|N#\[N\+]|\[C(?:H\d?)?\+?]"
+)
 _CHARGE = re.compile(r"[+-]\d*]")
 _OTHER_CHARGE = re.compile(r"\[(?!N\+]|O-])[^]]*[+-]")
 
@@ -65,7 +83,9 @@ class _Part(NamedTuple):
 
 def parent_of(molecule: Chem.Mol, smiles: str) -> tuple[Chem.Mol, str, list[str]]:
     """The parent, its canonical SMILES, and notes on what was changed."""
-    if _RESPELLABLE.search(smiles):
+    if smiles in _USUAL_SPELLING:
+        smiles = _USUAL_SPELLING[smiles]
+    elif _RESPELLABLE.search(smiles):
         smiles = Chem.MolToSmiles(_RESPELL.normalize(molecule))
     elif "." not in smiles and _is_neutral(smiles):
         return molecule, smiles, []
@@ -75,7 +95,8 @@ def parent_of(molecule: Chem.Mol, smiles: str) -> tuple[Chem.Mol, str, list[str]
     if not all(part.smiles == kept.smiles or _accompanies(part, kept) for part in parts):
         raise Rejected("inorganic salt" if kept.rank == _INORGANIC_RANK else "mixture or complex")
     if Chem.GetFormalCharge(kept.molecule):
-        raise Rejected("permanent ion")
+        lone_metal = len(parts) > 1 and kept.molecule.GetNumAtoms() == 1
+        raise Rejected("metal salt" if lone_metal else "permanent ion")
     stripped = [text for text, part in zip(texts, parts, strict=True) if part.smiles != kept.smiles]
     notes = [f"removed {' '.join(sorted(set(stripped)))}"] if stripped else []
     if (copies := len(parts) - len(stripped)) > 1:
@@ -89,8 +110,10 @@ def _accompanies(part: _Part, kept: _Part) -> bool:
     """Whether `part` is a counter-ion or a solvent of `kept`, and not the other half of a mixture."""
     if part.rank >= kept.rank:
         return False
+    if part.rank == _INORGANIC_RANK:  # An InChI draws dimethylzinc as zinc and two methyl radicals.
+        return not kept.molecule.HasSubstructMatch(_CARBON_RADICAL)
     if part.rank == _SOLVENT_RANK:
-        return kept.rank == _COMPOUND_RANK and kept.molecule.GetNumAtoms() > part.molecule.GetNumAtoms()
+        return kept.rank == _COMPOUND_RANK and kept.molecule.GetNumAtoms() >= 2 * part.molecule.GetNumAtoms()
     if part.rank == _COUNTER_ION_RANK and not (part.neutralised or kept.neutralised):
         pairs = (part.molecule, kept.molecule), (kept.molecule, part.molecule)
         return any(acid.HasSubstructMatch(_ACID) and base.HasSubstructMatch(_BASE) for acid, base in pairs)

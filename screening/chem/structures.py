@@ -17,8 +17,10 @@ LONGEST_MOLBLOCK = 500_000
 # Otherwise "C C O" would be read as methane with a name.
 _NO_NAME = Chem.SmilesParserParams()
 _NO_NAME.parseName = False
+_NOT_SMILES = re.compile(r"\.[])]|\.$|^CH\d")  # As in GECKO-A's CH3CO(OO.).
 _ATOM_MAP = re.compile(r":\d+]")
 
+_MULTIPLY_BONDED_HALOGEN = Chem.MolFromSmarts("[F,Cl,Br,I;D1]=,#[B,C,Si,Ge]")
 _TO_AMIDE = rdMolStandardize.NormalizerFromData(
     "amide\t[O,S;H1:1]-[C:2]=[N;+0;!$(N-O):3]>>[*;H0:1]=[C:2]-[N:3]", rdMolStandardize.CleanupParameters()
 )
@@ -77,6 +79,8 @@ def _parse(text: str) -> Chem.Mol:
     if molecule is None and " " not in line and (drawn := Chem.MolFromSmiles(line, sanitize=False)):
         for problem in Chem.DetectChemistryProblems(drawn):
             raise Rejected(f"invalid SMILES: {' '.join(problem.Message().split())}")
+    if molecule is None and _NOT_SMILES.search(line):
+        raise Rejected("invalid SMILES: write hydrogens in brackets or not at all, and a radical as [O] or [CH2]")
     return _checked(molecule, "SMILES")
 
 
@@ -88,10 +92,21 @@ def _checked(molecule: Chem.Mol | None, notation: str) -> Chem.Mol:
 
 def _from_inchi(inchi: str) -> Chem.Mol:
     """An InChI does not say where mobile hydrogens sit, and read plainly it turns amides into imidic acids."""
-    molecule = _checked(Chem.MolFromInchi(inchi), "InChI")
+    drawn = _checked(Chem.MolFromInchi(inchi, sanitize=False, removeHs=False), "InChI")
+    # The InChI reader draws CF2 as F[C-]=[F+] and CCl2 as ClC#Cl, to fill the carbon's octet.
+    for pair in drawn.GetSubstructMatches(_MULTIPLY_BONDED_HALOGEN):
+        drawn.GetBondBetweenAtoms(*pair).SetBondType(Chem.BondType.SINGLE)
+        halogen, centre = map(drawn.GetAtomWithIdx, pair)
+        centre.SetFormalCharge(centre.GetFormalCharge() + halogen.GetFormalCharge())
+        centre.SetNumRadicalElectrons(0)
+        halogen.SetFormalCharge(0)
+    if Chem.SanitizeMol(drawn, catchErrors=True):
+        raise Rejected("invalid InChI")
+    Chem.AssignStereochemistry(drawn, cleanIt=True)
+    # Reading it again frees the hydrogen counts that the InChI reader fixed.
+    molecule = _parse(Chem.MolToSmiles(drawn))
     if "(H" not in inchi or molecule.GetNumAtoms() > MOST_ATOMS:
         return molecule
     key = rdinchi.MolToInchiKey(molecule)
-    molecule = _parse(Chem.MolToSmiles(molecule))  # Frees the hydrogen counts that the InChI reader fixed.
     candidates = sorted(_TAUTOMERS.Enumerate(_TO_AMIDE.normalize(molecule)), key=_TAUTOMERS.ScoreTautomer, reverse=True)
     return next((tautomer for tautomer in candidates if rdinchi.MolToInchiKey(tautomer) == key), molecule)

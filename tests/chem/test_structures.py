@@ -26,6 +26,19 @@ from screening.errors import Rejected
         ("CC(=O)O[Na]", "CC(=O)O", "removed [Na+]; neutralised"),
         ("CC(=O)[O-].CC(=O)[O-].[Ca+2].O", "CC(=O)O", "removed O [Ca+2]; kept one of 2 copies; neutralised"),
         ("CCO.NCCc1ccccc1", "NCCc1ccccc1", "removed CCO"),
+        ("CC(=O)O[Ca]OC(C)=O", "CC(=O)O", "removed [Ca+2]; kept one of 2 copies; neutralised"),
+        ("C[CH]O[O]", "CC=[O+][O-]", None),
+        ("C[CH+]O[O-]", "CC=[O+][O-]", None),
+        ("CC[O+][O-]", "CCO[O]", None),
+        ("InChI=1S/C2H2O3/c3-1-2-5-4/h1-2H", "O=CC=[O+][O-]", None),
+        ("InChI=1S/O", "[O]", None),
+        ("O=[N+][O-]", "[O]N=O", None),
+        ("InChI=1S/CF2/c2-1-3", "F[C]F", None),
+        ("InChI=1S/CCl2/c2-1-3", "Cl[C]Cl", None),
+        ("InChI=1S/CCl/c1-2", "[C]Cl", None),
+        ("InChI=1S/CF/c1-2", "[C]F", None),
+        ("InChI=1S/C4H8/c1-3-4-2/h3-4H,1-2H3/b4-3+", "C/C=C/C", None),
+        ("InChI=1S/C3H7NO2/c1-2(4)3(5)6/h2H,4H2,1H3,(H,5,6)/t2-/m0/s1", "C[C@H](N)C(=O)O", None),
         ("Cl.NCCc1ccccc1", "NCCc1ccccc1", "removed Cl"),
         ("CCCN.OC(=O)/C=C\\C(=O)O", "CCCN", "removed O=C(O)/C=C\\C(=O)O"),
         ("InChI=1S/C2H5NO/c1-2(3)4/h1H3,(H2,3,4)", "CC(N)=O", None),
@@ -53,6 +66,10 @@ def test_parent(text, parent, notes):
         ("*CC*", "not one definite structure"),
         ("CCCCO.CCCCCC", "mixture or complex"),
         ("[Fe+2].c1cc[cH-]c1.c1cc[cH-]c1", "mixture or complex"),
+        ("InChI=1S/2CH3.Zn/h2*1H3;", "mixture or complex"),
+        ("Cc1ccccc1C.Cc1ccccc1.c1ccccc1", "mixture or complex"),
+        ("CC(=O)[O-].CC(=O)[O-].[Cu+2]", "metal salt"),
+        ("CH3CO(OO.)", "invalid SMILES: write"),
         ("CCO.CCN", "mixture or complex"),
         ("CCO.CC(=O)O", "mixture or complex"),
         ("CCCCCC.CC(=O)O", "mixture or complex"),
@@ -81,9 +98,7 @@ def test_a_label_is_kept():
 
 
 @given(
-    st.sampled_from(
-        ["C[C@H](N)C(=O)[O-].[K+]", "Cn1cnc2c1c(=O)n(C)c(=O)n2C.O", "C/C=C/C(O[O])CO[N+](=O)[O-]"]
-    ),
+    st.sampled_from(["C[C@H](N)C(=O)[O-].[K+]", "Cn1cnc2c1c(=O)n(C)c(=O)n2C.O", "C/C=C/C(O[O])CO[N+](=O)[O-]"]),
     st.integers(1, 10_000),
 )
 def test_spelling_does_not_matter(smiles, seed):
