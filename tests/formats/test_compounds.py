@@ -192,7 +192,7 @@ def test_parquet_and_frames_keep_types(tmp_path):
 
 
 def test_lists_series_and_mappings():
-    assert rows(["CCO", None, Chem.MolFromSmiles("C"), " N "]) == [(None, None, s) for s in ("CCO", "C", "N")]
+    assert rows(["CCO", None, Chem.MolFromSmiles("C"), " N "]) == [(None, None, s) for s in ("CCO", None, "C", "N")]
     for source in ({"a": "CCO"}, pd.Series({"a": "CCO"}), [{"id": "a", "smiles": "CCO"}]):
         assert rows(source) == [("a", None, "CCO")]
 

@@ -42,8 +42,8 @@ class Columns:
         free = [column for column in free if column not in structures]
         return cls(structures, id_ or first_named(free, usual.ID_NAMES), name or first_named(free, usual.NAME_NAMES))
 
-    def apply(self, table: pa.Table) -> pa.Table:
-        """The columns id, name and input, then the others; without rows that are wholly empty."""
+    def apply(self, table: pa.Table, keep_empty: bool = False) -> pa.Table:
+        """The columns id, name and input, then the others; by default without rows that are wholly empty."""
         labels = [
             _trimmed(table[column], [""]) if column else pa.nulls(len(table), pa.string())
             for column in (self.id, self.name)
@@ -54,7 +54,7 @@ class Columns:
             [*labels, structure, *(table[name] for name in others)],
             names=[*OUR_COLUMNS, *usual.unique_names(others, OUR_COLUMNS)],
         )
-        if not structure.null_count:
+        if keep_empty or not structure.null_count:
             return result
         filled = pc.is_valid(_trimmed(table[self.structures[0]], [""]))
         for column in result.columns:
@@ -95,7 +95,7 @@ def _structure_columns(sample: pa.Table, source: str) -> list[str]:
     if not found and not named:
         raise ScreeningError(
             f"{source} has no SMILES or InChI in its columns {_listed(names)}. "
-            "Add them, or name their column with --structure-column."
+            "Name their column with --structure-column, or add --measured if it holds spectra."
         )
     return found + named
 

@@ -1,6 +1,7 @@
 """Compounds in memory: lists, pandas frames and series, and streams of frames."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
@@ -42,10 +43,13 @@ def _frames(source: Iterable[Any]) -> Iterator[Any]:
 
 
 def _array(column: pd.Series) -> pa.Array:
-    try:
-        return pa.array(column, from_pandas=True)
-    except (pa.ArrowException, OverflowError):  # mixed types, or objects such as RDKit molecules
-        return pa.array(column.map(_text, na_action="ignore"), pa.string(), from_pandas=True)
+    """Mixed types, objects such as RDKit molecules, and types that Parquet does not give back become text."""
+    with suppress(pa.ArrowException, OverflowError):
+        array = pa.array(column, from_pandas=True)
+        kind = array.type.value_type if pa.types.is_dictionary(array.type) else array.type
+        if not isinstance(kind, pa.BaseExtensionType) and not pa.types.is_struct(kind):
+            return array
+    return pa.array(column.astype(object).map(_text, na_action="ignore"), pa.string(), from_pandas=True)
 
 
 def _text(value: object) -> str:

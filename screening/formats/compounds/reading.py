@@ -91,7 +91,8 @@ def _read_typed(tables: Iterable[pa.Table], wanted: Wanted, source: str) -> Iter
         if set(names) != set(table.column_names):
             raise ScreeningError(f"{source} has frames with different columns. Give all the same columns.")
         for start in range(0, len(table), BATCH_ROWS):
-            result = columns.apply(table.select(names).slice(start, BATCH_ROWS))
+            # Users line results up with a frame's rows, so an empty one must stay, as a reject.
+            result = columns.apply(table.select(names).slice(start, BATCH_ROWS), keep_empty=True)
             schema = schema or result.schema
             try:
                 result = result.cast(schema)

@@ -44,13 +44,14 @@ _OTHER_SYNONYMS = {
     "record_line": "line",
 }
 _FREE_TEXT = {"synonyms", "comment"}
-_NUMBERS = {"retention_index", "retention_time", "nominal_mass", "exact_mass", "precursor_mz"}
+_NUMBERS = {"retention_time", "nominal_mass", "exact_mass", "precursor_mz"}
 _PLACEHOLDERS = {"n/a", "na", "nan", "none", "null", "-"}
 _DECIMAL_COMMA = re.compile(r"\d+,\d+")
-_THOUSANDS_COMMA = re.compile(r"\d,\d{3}(\.\d+)?")
+# No index is below 10, so a mark after the first of four digits can only group thousands.
+_THOUSANDS = re.compile(r"(\d)[,.'\s](\d{3}(?:[.,]\d+)?)")
 # NIST gives an index for each kind of column; most GC-MS is on the semi-standard non-polar kind.
 _SEMI_STANDARD_INDEX = re.compile(r"(?:SemiStdNP|\bs)=(\d+(?:\.\d+)?)")
-_INDEX = re.compile(r"(?:StdNP=|[nae]=)?(\d+(?:\.\d+)?(?:[eE]\+?\d+)?)(?![,\d])")
+_INDEX = re.compile(r"(?:StdNP=|[nae]=|~)?(\d+(?:\.\d+)?(?:[eE]\+?\d+)?)(?![,\d])")
 
 
 _COLUMNS = {
@@ -64,6 +65,17 @@ def column_for(key: str) -> str:
     return _COLUMNS.get(letters(key)) or re.sub(r"\W+", "_", key.lower()).strip("_") or "unnamed"
 
 
+def retention_index(text: str) -> str | None:
+    """The plain number in a retention index as tools and people write it."""
+    text = text.strip()
+    if grouped := _THOUSANDS.fullmatch(text):
+        text = grouped[1] + grouped[2]
+    if _DECIMAL_COMMA.fullmatch(text):
+        text = text.replace(",", ".")
+    index = _SEMI_STANDARD_INDEX.search(text) or _INDEX.match(text)
+    return index[1] if index and float(index[1]) else None  # tools write 0 or -1 for none
+
+
 def add_field(fields: dict[str, str], column: str, value: str) -> None:
     """Keep a value. Further names are synonyms; other repeats are joined, unless only one can be true."""
     value = value.strip()
@@ -72,17 +84,14 @@ def add_field(fields: dict[str, str], column: str, value: str) -> None:
     single = column in SYNONYMS and column not in _FREE_TEXT
     if single and column != "name" and column != "id" and value.lower() in _PLACEHOLDERS:
         return
-    if column == "retention_index" and _THOUSANDS_COMMA.fullmatch(value):
-        value = value.replace(",", "")
-    if column in _NUMBERS and _DECIMAL_COMMA.fullmatch(value):
-        value = value.replace(",", ".")
     if column == "retention_index":
-        index = _SEMI_STANDARD_INDEX.search(value) or _INDEX.match(value)
-        if not index or index[1] != value:
+        if (index := retention_index(value)) != value:
             add_field(fields, "retention_index_text", value)
-        if not index or not float(index[1]):  # tools write 0 or -1 for none
+        if index is None:
             return
-        value = index[1]
+        value = index
+    elif column in _NUMBERS and _DECIMAL_COMMA.fullmatch(value):
+        value = value.replace(",", ".")
     if column not in fields:
         fields[column] = value
     elif column == "name":
