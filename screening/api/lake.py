@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from screening.lake import layout
 from screening.lake.catalog import Catalog
 from screening.lake.summary import Summary, summarise
-from screening.lake.verify import problems
+from screening.lake.verify import problems, withdraw_damaged
 
 if TYPE_CHECKING:
     import numpy as np
@@ -89,9 +89,15 @@ class Lake:
         """The inputs, and each stage's results and rejects by kind."""
         return summarise(self.catalog)
 
-    def verify(self) -> list[str]:
-        """Check every file and count, and name what is damaged or not done. A sound lake gives an empty list."""
-        return list(problems(self.catalog))
+    def verify(self, repair: bool = False) -> list[str]:
+        """Check every file and count, and name what is damaged or not done. A sound lake gives an empty list.
+
+        `repair` marks damaged results as not done, so that the next run computes them again.
+        """
+        found = list(problems(self.catalog))
+        if found and repair:
+            withdraw_damaged(Catalog(self.path))
+        return found
 
     def table(self, name: str, **filters: Any) -> "pd.DataFrame":
         """`compounds`, `spectra`, `ions` or `rejects`, whole and in memory, as `export` writes it."""

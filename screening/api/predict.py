@@ -1,7 +1,5 @@
 """`screening.predict`: the stages of a run, in this process and in memory."""
 
-from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,8 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from screening.api.views import Results, check_table, predicted_by
-from screening.lake.schema import Columns
-from screening.pipeline.in_process import compute_in_process
+from screening.pipeline.in_process import Block, compute_in_process
 from screening.pipeline.job import make_job
 
 if TYPE_CHECKING:
@@ -35,8 +32,7 @@ def predict(
     are arrays; where they are missing, `reason` says why. `table` asks for one of a lake's tables instead.
     """
     name = table and check_table(table)
-    pieces = predictions(
-        structures,
+    job = make_job(
         ei_model=ei_model,
         derivatize=derivatize,
         device=device,
@@ -44,35 +40,29 @@ def predict(
         id_column=id_column,
         name_column=name_column,
     )
-    tables = [piece.view(name, exact_mass) if name else _every_row(piece, exact_mass) for piece in pieces]
+    blocks = compute_in_process([structures] if isinstance(structures, str) else structures, job)
+    tables = [_results(block).view(name, exact_mass) if name else _every_row(block, exact_mass) for block in blocks]
     return pa.concat_tables(tables, promote_options="default").to_pandas()
 
 
-def predictions(structures: Any, **settings: Any) -> Iterator[Results]:
-    job = make_job(**settings)
-    for parsed, spectra, model in compute_in_process(
-        [structures] if isinstance(structures, str) else structures, job
-    ):
-        yield _results(parsed, spectra, predicted_by(model))
+def predictions(structures: Any, **settings: Any) -> list[Results]:
+    return [_results(block) for block in compute_in_process(structures, make_job(**settings))]
 
 
-def _results(parsed: Columns, ei: Columns, origin: str) -> Results:
-    rejects = pa.concat_tables([parsed.tables["rejects"], ei.tables["rejects"]]).sort_by("row")
+def _results(block: Block) -> Results:
+    rejects = pa.concat_tables([block.parsed.tables["rejects"], block.ei.tables["rejects"]]).sort_by("row")
     return Results(
-        parsed.tables["compounds"],
-        (ei.tables | {"rejects": rejects}).__getitem__,
-        lambda rows: ei.arrays["spectra"][np.searchsorted(ei.rows, rows)],
-        origin,
+        block.parsed.tables["compounds"],
+        (block.ei.tables | {"rejects": rejects}).__getitem__,
+        lambda rows: block.ei.arrays["spectra"][np.searchsorted(block.ei.rows, rows)],
+        predicted_by(block.model),
     )
 
 
-def _every_row(results: Results, exact_mass: bool) -> pa.Table:
-    rejects = results.view("rejects")
-    unparsed = rejects.filter(~np.isin(rejects["row"], results.compounds["row"]))
-    unpredicted = replace(results, table=lambda _: rejects.select(["row", "reason"]))
-    parts = [
-        results.view("spectra", exact_mass),
-        unpredicted.joined("rejects", results.compounds.column_names),
-        unparsed.drop_columns("stage"),
-    ]
+def _every_row(block: Block, exact_mass: bool) -> pa.Table:
+    results = _results(block)
+    parts = [results.view("spectra", exact_mass)]
+    for given, stage in (block.records, block.parsed), (results.compounds, block.ei):
+        rejects = stage.tables["rejects"]
+        parts.append(given.filter(np.isin(given["row"], rejects["row"])).append_column("reason", rejects["reason"]))
     return pa.concat_tables(parts, promote_options="default").sort_by("row")

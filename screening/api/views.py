@@ -21,6 +21,15 @@ from screening.formats.strings import TEXT, concatenated, grouped
 from screening.formats.tables import TABLE_FORMATS, write_table
 from screening.lake.schema import BASE_PEAK, TABLES
 
+# What an exported spectrum's comment says after its origin.
+_REMARKS = {
+    "confidence": "; confidence ",
+    "outside_domain": "; outside the training domain: ",
+    "derivative": "; derivative ",
+    "cas": "; CAS ",
+    "comment": "; ",
+}
+
 
 @dataclass(frozen=True)
 class Results:
@@ -48,20 +57,21 @@ class Results:
         """Spectra with the fields that library files carry."""
         spectra = self._spectra(exact_mass)
         fields = spectra.fields
-        confidence = pc.round(fields["confidence"].cast(pa.float64()), 2).cast(TEXT)
-        comment = concatenated(
-            self.origin,
-            concatenated("; confidence ", confidence.combine_chunks()),
-            concatenated(
-                "; outside the training domain: ", fields["outside_domain"].combine_chunks().cast(TEXT)
-            ),
-            nulls="replace",
+        shown = fields.set_column(
+            fields.column_names.index("confidence"), "confidence", pc.round(fields["confidence"].cast("f8"), 2)
         )
-        fields = fields.select(
-            ["name", "id", "formula", "exact_mass", "inchikey", "smiles", "retention_index"]
-        )
-        fields = fields.append_column("nominal_mass", _nominal_masses(fields["formula"]))
-        return Spectra(fields.append_column("comment", comment), spectra.start, spectra.mz, spectra.intensity)
+        remarks = [
+            concatenated(words, shown[name].combine_chunks().cast(TEXT))
+            for name, words in _REMARKS.items()
+            if name in fields.column_names
+        ]
+        masses = _nominal_masses(fields["formula"]).cast(TEXT)
+        if "nominal_mass" in fields.column_names:  # As a measured record stated it.
+            masses = pc.coalesce(masses, fields["nominal_mass"].cast(TEXT))
+        fields = fields.select(["name", "id", "formula", "exact_mass", "inchikey", "smiles", "retention_index"])
+        fields = fields.append_column("nominal_mass", masses)
+        fields = fields.append_column("comment", concatenated(self.origin, *remarks, nulls="replace"))
+        return Spectra(fields, spectra.start, spectra.mz, spectra.intensity)
 
     def joined(self, name: str, columns: list[str]) -> pa.Table:
         table = self.table(name)
@@ -95,10 +105,8 @@ def write_results(
 ) -> int:
     """Write in the format of the extension, and return the number of records. "-" is standard output."""
     name = check_table(table or "spectra")
-    if out == "-":
-        kind = ".csv" if table else ".msp"
-    else:
-        kind = format_of(out, [*SPECTRUM_FORMATS, *TABLE_FORMATS], None)
+    to_stream = ".csv" if table else ".msp"
+    kind = to_stream if out == "-" else format_of(out, [*SPECTRUM_FORMATS, *TABLE_FORMATS], None)
     if kind in SPECTRUM_FORMATS:
         if name != "spectra":
             raise ScreeningError(f"A {kind} file holds spectra: write the {name} table to .csv or .parquet.")
@@ -126,9 +134,7 @@ def _at_exact_mass(fields: pa.Table, ions: pa.Table) -> Spectra:
     height = np.rint(height / highest[owner] * BASE_PEAK)
     kept = np.flatnonzero(height)
     kept = kept[np.argsort(owner[kept] * 2048.0 + mz[kept])]
-    return Spectra(
-        fields, np.searchsorted(owner[kept], np.arange(len(fields) + 1)), mz[kept].round(6), height[kept]
-    )
+    return Spectra(fields, np.searchsorted(owner[kept], np.arange(len(fields) + 1)), mz[kept].round(6), height[kept])
 
 
 def _nominal_masses(formulas: pa.ChunkedArray) -> pa.Array:

@@ -27,14 +27,18 @@ def info(lake: str, as_json: bool) -> None:
 
 @click.command(short_help="Check every file of a lake.")
 @options.lake
-def verify(lake: str) -> None:
+@click.option("--repair", is_flag=True, help="Mark damaged results, so that the next run redoes them.")
+def verify(lake: str, repair: bool) -> None:
     """Check every file and count of a lake, and name what is damaged or not done."""
-    problems = screening.open_lake(lake).verify()
+    problems = screening.open_lake(lake).verify(repair)
     if not problems:
         print(f"{lake} is complete, and every file matches its checksum.")
         return
     print(*problems, sep="\n")
-    print(f"{lake} has {len(problems):,} problem(s).", file=sys.stderr)
+    print(
+        f"{lake} has {len(problems):,} problem(s)." + " Its run will now redo damaged results." * repair,
+        file=sys.stderr,
+    )
     sys.exit(1)
 
 

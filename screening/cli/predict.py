@@ -1,11 +1,13 @@
 """`screening predict`."""
 
+import os
 import sys
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from screening.cli import options
+from screening.errors import ScreeningError
 
 if TYPE_CHECKING:
     from screening.api.views import Results
@@ -30,8 +32,10 @@ def predict(
     from screening.api.predict import predictions
     from screening.api.views import write_results
 
+    if files := [name for name in structures if "." in name and os.path.isfile(name)]:  # noqa: PTH113
+        raise ScreeningError(f"{files[0]} is a file: use `screening run {files[0]} --out LAKE`.")
     named = {"id": structures, "smiles": structures}
-    pieces = list(predictions(named, **settings))
+    pieces = predictions(named, **settings)
     for piece in pieces:
         for reject in piece.view("rejects").to_pylist():
             print(f"Rejected {reject['id']}: {reject['reason']}", file=sys.stderr)

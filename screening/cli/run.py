@@ -1,5 +1,6 @@
 """`screening run`."""
 
+import signal
 import sys
 import time
 from pathlib import Path
@@ -35,9 +36,17 @@ def run(inputs: tuple[str, ...], **settings: Any) -> None:
     .toml job file, whose settings the flags override.
     """
     started = time.monotonic()
+    for stop in signal.SIGINT, signal.SIGTERM:
+        signal.signal(stop, _interrupt_once)
     try:
         lake = screening.run([name if name == "-" else Path(name) for name in inputs], **settings)
     except KeyboardInterrupt:
         print("Stopped. Finished partitions are kept: run the same command to resume.", file=sys.stderr)
         sys.exit(130)
     print(describe(lake.info()), f"Done in {time.monotonic() - started:,.1f} s.", sep="\n", file=sys.stderr)
+
+
+def _interrupt_once(*_: object) -> None:
+    """A second Ctrl-C would break into the closing of the cluster, which takes seconds at most."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    raise KeyboardInterrupt

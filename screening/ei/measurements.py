@@ -17,7 +17,7 @@ from screening.chem.graphs import Graphs
 from screening.chem.structures import Structure, standardise
 from screening.ei.dataset import Dataset
 from screening.ei.prediction import out_of_range
-from screening.ei.recovery import read_claim, recover
+from screening.ei.recovery import TITLE_FIELDS, UNCERTAIN, measured_form
 from screening.errors import Rejected, ScreeningError
 from screening.formats.compounds import read_compounds
 from screening.formats.spectra import Spectra, not_ei, read_spectra
@@ -100,15 +100,10 @@ def _describe(fields: dict[str, Any], spectrum: np.ndarray, doubt: str) -> dict[
     peaks = np.flatnonzero(spectrum > 0)
     if not len(peaks):
         raise Rejected("no peaks")
-    structure = parent = _structure(fields["smiles"] or fields.get("molblock"), fields["inchi"])
-    label = ""
-    claim = read_claim(" ; ".join(fields[name] or "" for name in ("derivative_type", "title", "name")))
-    if claim and "[Si" not in parent.smiles:
-        mass = int(Graphs.from_smiles([parent.smiles]).nominal_mass[0])
-        if form := recover(parent.smiles, mass, claim, spectrum):
-            structure, label = _structure(form.smiles, None), form.label
-        else:
-            doubt = doubt or "derivative of uncertain structure"
+    parent = _structure(fields["smiles"] or fields.get("molblock"), fields["inchi"])
+    form = measured_form(parent, " ; ".join(fields[name] or "" for name in TITLE_FIELDS), spectrum)
+    structure, label = form or (parent, "")
+    doubt = doubt or ("" if form else UNCERTAIN)
     scanned = [round(float(number)) for number in _NUMBER.findall(fields["scan_range"] or "")]
     contributor = _MASSBANK_CONTRIBUTOR.match(fields["id"] or "")
     return {

@@ -9,6 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from screening.chem.derivatives import Derivative, every_form
+from screening.chem.graphs import Graphs
+from screening.chem.structures import Structure, standardise
+
+# The fields in which records name their derivative.
+TITLE_FIELDS = ("derivative_type", "title", "name")
+UNCERTAIN = "derivative of uncertain structure"
 
 _SILYL = re.compile(r"(?<![A-Z0-9])(?:(\d+|[NX]) ?)?(TMS|TBDMS|TBS)(?![A-Z])", re.IGNORECASE)
 _OXIME = re.compile(r"(?<![A-Z])(?:\d+ ?)?(MEOX|MOX)(?![A-Z])", re.IGNORECASE)
@@ -80,3 +86,12 @@ def recover(parent: str, parent_mass: int, claim: Claim, spectrum: np.ndarray) -
     if claim.silyl_groups is None and len(complete) == 1 and complete[0] in possible:
         return complete[0]
     return None
+
+
+def measured_form(parent: Structure, text: str, spectrum: np.ndarray) -> tuple[Structure, str] | None:
+    """What a record with this structure and title shows, and its derivative label or ""; None if uncertain."""
+    claim = read_claim(text)
+    if not claim or "[Si" in parent.smiles:
+        return parent, ""
+    form = recover(parent.smiles, int(Graphs.from_smiles([parent.smiles]).nominal_mass[0]), claim, spectrum)
+    return (standardise(form.smiles), form.label) if form else None

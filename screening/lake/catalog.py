@@ -1,5 +1,6 @@
 """What a lake holds at one moment, from its JSON files alone."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -26,16 +27,14 @@ class Catalog:
     def __init__(self, location: str | Path) -> None:
         self.store = Store.at(location)
         if not self.store.exists(layout.MANIFEST):
-            raise ScreeningError(
-                f"{location} is not a lake: give the folder that `screening run --out` made."
-            )
+            raise ScreeningError(f"{location} is not a lake: give the folder that `screening run --out` made.")
         self.manifest = records.load(Manifest, self.store, layout.MANIFEST)
         self.staging = layout.staging(self.manifest.id)
         self.stages = [PARSE, *self.manifest.stages]
 
     @cached_property
     def batches(self) -> list[Batch]:
-        count = len(self.store.names(layout.BATCHES))
+        count = len(self._numbered(layout.BATCHES))
         return [records.load(Batch, self.store, layout.batch(number)) for number in range(count)]
 
     @cached_property
@@ -48,19 +47,24 @@ class Catalog:
             for number, start in zip(batch.partitions, range(0, batch.rows, size), strict=True)
         ]
 
+    @property
+    def length(self) -> int:
+        """Of the arrays: one past the last row."""
+        return self.partitions[-1].first_row + self.partitions[-1].rows if self.partitions else 0
+
     @cached_property
     def committed(self) -> dict[str, list[int]]:
         """For each stage, the partitions whose files are all in place."""
         # Later stages are listed first, so that during a run none is seen without those that it rests on.
-        marked = {
-            stage: [int(name.removesuffix(".json")) for name in self.store.names(layout.markers(stage))]
-            for stage in reversed(self.stages)
-        }
+        marked = {stage: self._numbered(layout.markers(stage)) for stage in reversed(self.stages)}
+        beyond = any(number >= len(self.partitions) for numbers in marked.values() for number in numbers)
+        if beyond and not self.store.exists(following := layout.batch(len(self.batches))):
+            raise records.damaged(self.store, following)
         unfinished = commits.unfinished(self.store, self.staging)
         return {
             stage: [
                 number
-                for number in sorted(marked[stage])
+                for number in marked[stage]
                 if number < len(self.partitions) and (stage, number) not in unfinished
             ]
             for stage in self.stages
@@ -83,9 +87,7 @@ class Catalog:
             return []
         derived = {batch.derived_from for batch in self.batches}
         return [
-            number
-            for number, batch in enumerate(self.batches)
-            if batch.derived_from is None and number not in derived
+            number for number, batch in enumerate(self.batches) if batch.derived_from is None and number not in derived
         ]
 
     @property
@@ -102,3 +104,7 @@ class Catalog:
     def kept_model(self, digest: str) -> Path | None:
         """The lake's copy of a user's model."""
         return self.store.path(layout.model(digest)) if self.store.exists(layout.model(digest)) else None
+
+    def _numbered(self, folder: str) -> list[int]:
+        """Without strays such as a file synchroniser's `3 (1).json`."""
+        return sorted(int(name[:-5]) for name in self.store.names(folder) if re.fullmatch(r"\d+\.json", name))

@@ -6,6 +6,7 @@ INPUT = "input"
 TABLES = "tables"
 ARRAYS = "arrays"
 INDEX = "index"
+COMMITS = "_commits"
 STAGING = "_tmp"
 LOCK = "_lock"
 
@@ -37,7 +38,7 @@ def model(digest: str) -> str:
 
 
 def markers(stage: str) -> str:
-    return f"_commits/{stage}"
+    return f"{COMMITS}/{stage}"
 
 
 def marker(stage: str, partition: int) -> str:

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, TypeVar
 
 from screening.errors import ScreeningError
+from screening.lake import layout
 from screening.lake.store import Store
 
 FORMAT = 1
@@ -73,13 +74,13 @@ def load(kind: type[Record], store: Store, key: str) -> Record:
     try:
         fields: dict[str, Any] = json.loads(store.read(key))
         if kind is Manifest and fields["format"] > FORMAT:
-            raise ScreeningError(
-                f"{store.root} has lake format {fields['format']}: upgrade screening to open it."
-            )
+            raise ScreeningError(f"{store.root} has lake format {fields['format']}: upgrade screening to open it.")
         return kind(**fields)
     except (FileNotFoundError, ValueError, TypeError, KeyError) as error:
         raise damaged(store, key) from error
 
 
 def damaged(store: Store, key: str) -> ScreeningError:
-    return ScreeningError(f"{store.path(key)} is missing or damaged: restore it, or build the lake again.")
+    computed = key.startswith((layout.TABLES, layout.ARRAYS, layout.INDEX, layout.COMMITS))
+    remedy = "`screening verify --repair`, then run again" if computed else "restore it, or build the lake again"
+    return ScreeningError(f"{store.path(key)} is missing or damaged: {remedy}.")

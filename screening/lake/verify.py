@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import islice
 
 from screening.errors import ScreeningError
 from screening.lake import layout, records
@@ -20,7 +21,7 @@ def problems(catalog: Catalog) -> Iterator[str]:
     for partition in catalog.partitions:
         if lacking := catalog.missing.get(partition.number):
             yield f"partition {partition.number} lacks {' and '.join(lacking)}: run the same command again"
-        yield from _check_stages(catalog, partition, expected)
+        yield from (problem for _, problem in _check_stages(catalog, partition, expected))
     for number in catalog.underived:
         yield f"the derivatives of {catalog.batches[number].label} are not listed: run the same command again"
     if not catalog.batches:
@@ -35,7 +36,17 @@ def problems(catalog: Catalog) -> Iterator[str]:
                     yield f"{folder}/{name} belongs to no commit"
 
 
-def _check_stages(catalog: Catalog, partition: Partition, expected: set[str]) -> Iterator[str]:
+def withdraw_damaged(catalog: Catalog) -> None:
+    """Remove the marker of each damaged stage, and of those after it, so that the next run redoes them."""
+    with catalog.store.locked():
+        for partition in catalog.partitions:
+            for stage, _ in islice(_check_stages(catalog, partition, set()), 1):
+                for later in reversed(catalog.stages[catalog.stages.index(stage) :]):
+                    catalog.store.remove(layout.marker(later, partition.number))
+
+
+def _check_stages(catalog: Catalog, partition: Partition, expected: set[str]) -> Iterator[tuple[str, str]]:
+    """Each problem with its stage. Adds the committed files to `expected`."""
     given = partition.rows
     for stage in catalog.stages:
         if stage in catalog.missing.get(partition.number, ()):
@@ -44,12 +55,12 @@ def _check_stages(catalog: Catalog, partition: Partition, expected: set[str]) ->
         try:
             marker = catalog.marker(stage, partition.number)
         except ScreeningError:
-            yield f"{key} is unreadable"
+            yield stage, f"{key} is unreadable"
             return
-        yield from _altered(catalog.store, marker.checksums)
+        yield from ((stage, problem) for problem in _altered(catalog.store, marker.checksums))
         expected |= set(marker.checksums)
         if (counted := marker.results + sum(marker.rejects.values())) != given:
-            yield f"{key} accounts for {counted} of {given} rows"
+            yield stage, f"{key} accounts for {counted} of {given} rows"
         if stage == PARSE:
             given = marker.results
 
@@ -59,8 +70,7 @@ def _check_arrays(catalog: Catalog) -> Iterator[str]:
 
     if not catalog.partitions:
         return
-    last = catalog.partitions[-1]
-    for key, content in metadata_files(last.first_row + last.rows, catalog.manifest.partition_size):
+    for key, content in metadata_files(catalog.length, catalog.manifest.partition_size):
         try:
             stored, wanted = json.loads(catalog.store.read(key)), json.loads(content)
         except (FileNotFoundError, ValueError):

@@ -2,9 +2,10 @@
 
 import hashlib
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import count, takewhile
 from pathlib import Path
 
 import pyarrow as pa
@@ -36,7 +37,9 @@ def writing(location: str | Path) -> Iterator["Writer"]:
     store = Store.at(location)
     existed = store.root.exists()
     foreign = store.root.is_file() or set(store.names("")) - {layout.LOCK, layout.STAGING}
-    if foreign and not store.exists(layout.MANIFEST):
+    if store.exists(layout.MANIFEST):
+        Catalog(location)  # Another program's manifest.json must not get our lock file beside it.
+    elif foreign:
         raise ScreeningError(f"{location} exists and is not a lake: give --out a new or empty folder.")
     store.make_folder(layout.STAGING)
     with store.locked():
@@ -75,14 +78,26 @@ class Writer:
                 self._replace(key, file.read_bytes())
 
     def stage_input(
-        self, label: str, tables: Iterable[pa.Table], partition_size: int, declared: Iterable[str]
+        self,
+        label: str,
+        tables: Iterable[pa.Table],
+        partition_size: int,
+        declared: Iterable[str],
+        select: Callable[[pa.Table], pa.Table] = lambda table: table,
     ) -> StagedInput:
-        """Stream records into partitions. Columns other than the `declared` are the user's own."""
+        """Stream records into partitions. Columns other than the `declared` are the user's own.
+
+        The digest is of all the records, and those that `select` keeps are stored.
+        """
         digest, rows, checksums = hashlib.sha256(), 0, {}
         columns: dict[str, str] = {}
-        for table in _partitioned(tables, partition_size):
+
+        def digested(table: pa.Table) -> pa.Table:
             for name, column in zip(table.column_names, table.columns, strict=True):
                 digest.update(name.encode() + b"\0" + _fingerprint(column))
+            return select(table)
+
+        for table in _partitioned(map(digested, _partitioned(tables, partition_size)), partition_size):
             content, key = parquet.encode(table), f"{_INGESTING}/{uuid.uuid4().hex}"
             self.store.stage(key, content)
             checksums[key] = records.checksum(content)
@@ -96,18 +111,22 @@ class Writer:
         first, size = len(catalog.partitions), catalog.manifest.partition_size
         for partition, key in enumerate(staged.checksums, first):
             self.store.move(key, layout.raw_input(partition))
-        if staged.rows:
-            for key, content in shards.metadata_files(first * size + staged.rows, size):
-                self._replace(key, content)
+        self._size_arrays(first * size + staged.rows if staged.rows else catalog.length)
         checksums = list(staged.checksums.values())
-        batch = Batch(
-            staged.label, staged.digest, first, staged.rows, staged.columns, checksums, derived_from
-        )
+        batch = Batch(staged.label, staged.digest, first, staged.rows, staged.columns, checksums, derived_from)
         self._replace(layout.batch(len(catalog.batches)), records.encode(batch))
 
     def recover(self) -> None:
-        """Finish or sweep what an interrupted run left staged."""
-        commits.recover(self.store, self.catalog().staging)
+        """Finish or sweep what an interrupted run or append left behind."""
+        catalog = self.catalog()
+        commits.recover(self.store, catalog.staging)
+        for key in takewhile(self.store.exists, map(layout.raw_input, count(len(catalog.partitions)))):
+            self.store.remove(key)
+        self._size_arrays(catalog.length)
+
+    def _size_arrays(self, rows: int) -> None:
+        for key, content in shards.metadata_files(rows, self.catalog().manifest.partition_size):
+            self._replace(key, content)
 
     def _replace(self, key: str, content: bytes) -> None:
         """Readers see the old content or the new."""

@@ -12,6 +12,7 @@ from types import ModuleType
 
 from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster
+from distributed.utils import silence_logging_cmgr
 
 from screening.errors import ScreeningError
 from screening.version import __version__
@@ -31,6 +32,7 @@ def connect(scheduler: str | None, workers: int | None, lakes: list[Path]) -> It
                 cluster = stack.enter_context(_local_cluster(workers or CPU_COUNT))
             yield stack.enter_context(Client(cluster, set_as_default=False))
             return
+        stack.enter_context(silence_logging_cmgr(logging.CRITICAL))
         try:
             client = stack.enter_context(Client(scheduler, set_as_default=False, timeout=10))
         except (OSError, ValueError):

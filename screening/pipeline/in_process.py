@@ -1,7 +1,7 @@
 """The stages without a cluster, a lake or a subprocess, for a few molecules."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -15,8 +15,14 @@ from screening.pipeline.job import Job
 from screening.pipeline.stages import BLOCK_ROWS, Parse, PredictSpectra
 
 
-def compute_in_process(source: Any, job: Job) -> Iterator[tuple[Columns, Columns, dict[str, str]]]:
-    """For each block of rows, the columns of parsing and of `ei`, and the model's identity."""
+class Block(NamedTuple):
+    records: pa.Table
+    parsed: Columns
+    ei: Columns
+    model: dict[str, str]
+
+
+def compute_in_process(source: Any, job: Job) -> Iterator[Block]:
     name = job.ei_model or "default"
     model = identity(name)
     parse, predict = Parse(), PredictSpectra(name, model["digest"], job.device)
@@ -28,12 +34,10 @@ def compute_in_process(source: Any, job: Job) -> Iterator[tuple[Columns, Columns
                 block = table[start : start + BLOCK_ROWS]
                 place = Partition(0, first_row, len(block), 0, label_of(source), first_row)
                 first_row += len(block)
-                parsed = parse.compute(addressed(block, place))
+                records = addressed(block, place)
+                parsed = parse.compute(records)
                 compounds = parsed.tables["compounds"]
                 if job.derivatize and tables is not derivatives:
                     derivatives.append(Derive(job.derivatize).compute(compounds))
-                yield (
-                    parsed,
-                    predict.compute(compounds) if len(compounds) else Columns.none(predict.name),
-                    model,
-                )
+                ei = predict.compute(compounds) if len(compounds) else Columns.none(predict.name)
+                yield Block(records, parsed, ei, model)

@@ -2,17 +2,18 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from screening.errors import ScreeningError
 from screening.formats.compounds import read_compounds
 from screening.formats.compounds.recognition import unique_names
 from screening.formats.spectra import not_ei, read_spectra
-from screening.formats.spectra.fields import column_for
+from screening.formats.spectra.fields import column_for, retention_index
 from screening.lake.schema import MEASUREMENT, TABLES
 from screening.pipeline.job import Job
 
@@ -21,7 +22,7 @@ DECLARED = [*TABLES["compounds"].schema.names, *MEASUREMENT]
 _RESERVED = {*DECLARED, *(name for table in TABLES.values() for name in table.schema.names)}
 _RESERVED |= {"query", "rank", "score", "intensity", "peaks"}
 _STRUCTURES = ("smiles", "inchi", "molblock")
-_FILE_NAME = re.compile(r"\.([a-z]{3,}|gz|bz2)$|^-$")
+_FILE_NAME = re.compile(r"\.([a-z]{3,}|gz|bz2|sd|pq|CSV|TSV|TXT|SMI|SDF|XLSX|MSP)$|^-$")
 
 
 def as_sources(inputs: Any) -> list[Any]:
@@ -45,6 +46,8 @@ def label_of(source: Any) -> str:
 
 def raw_records(source: Any, job: Job) -> Iterator[pa.Table]:
     if job.measured:
+        if not isinstance(source, str | os.PathLike):
+            raise ScreeningError("Measured spectra are read from files: give their paths.")
         yield from _measurements(source)
         return
     if hasattr(source, "to_delayed"):
@@ -54,7 +57,7 @@ def raw_records(source: Any, job: Job) -> Iterator[pa.Table]:
         declared = {name: table[name] for name in ("id", "name", "input")}
         for name in own.column_names:
             if column_for(name) == "retention_index":
-                declared.setdefault("retention_index", _number(own[name]))
+                declared.setdefault("retention_index", _numbers(own[name], retention_index))
         yield _side_by_side(declared, own)
 
 
@@ -63,7 +66,8 @@ def _measurements(source: Any) -> Iterator[pa.Table]:
         fields = spectra.fields
         declared = {
             **{name: fields[name] for name in ("id", "name", "inchikey", "formula")},
-            **{name: _number(fields[name]) for name in ("retention_index", "exact_mass")},
+            "retention_index": _numbers(fields["retention_index"], retention_index),
+            "exact_mass": _numbers(fields["exact_mass"], _plain_number),
             "input": pc.coalesce(*(fields[name] for name in _STRUCTURES if name in fields.column_names)),
             "peak_mz": pa.ListArray.from_arrays(spectra.start, spectra.mz),
             "peak_intensity": pa.ListArray.from_arrays(spectra.start, spectra.intensity),
@@ -79,8 +83,9 @@ def _side_by_side(declared: dict[str, pa.Array], own: pa.Table) -> pa.Table:
     return pa.table(declared | dict(zip(unique_names(names), own.columns, strict=True)))
 
 
-def _number(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """The first number in each cell, as in `1,234`, `1234,5` or NIST's `SemiStdNP=1234/5/67`."""
-    text = pc.replace_substring_regex(column.cast(pa.string()), r"\b(\d)[,' ](\d{3})\b", r"\1\2")
-    found = pc.extract_regex(pc.replace_substring(text, ",", "."), r"(?:^|[\s=~])(?P<number>\d+(?:\.\d+)?)")
-    return pc.struct_field(found, "number").cast(pa.float64())
+def _numbers(column: pa.ChunkedArray, read: Callable[[str], str | None]) -> pa.Array:
+    return pa.array([None if cell is None else read(str(cell)) for cell in column.to_pylist()], pa.string()).cast("f8")
+
+
+def _plain_number(text: str) -> str | None:
+    return text if re.fullmatch(r"\d+(\.\d+)?", text, re.ASCII) else None

@@ -24,17 +24,20 @@ class Job(BaseModel):
         alias_generator=lambda name: name.replace("_", "-"),
         populate_by_name=True,
         use_attribute_docstrings=True,
+        coerce_numbers_to_str=True,
     )
 
     inputs: Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)] = []
     """Compound files, or spectrum files with `measured`."""
-    out: Path | None = None
+    out: Annotated[str, Field(min_length=1)] | None = None
     """The lake's folder."""
     stages: Annotated[list[Literal["ei"]], BeforeValidator(_listed), Field(min_length=1)] = ["ei"]
     """What to compute."""
     ei_model: str | None = None
     """default, paper, or a trained model's folder. Unset: the lake's own, or default for a new lake."""
-    derivatize: Literal["tms", "meox-tms", "tbdms"] | None = None
+    derivatize: (
+        Annotated[Literal["tms", "meox-tms", "tbdms"], BeforeValidator(lambda name: str(name).lower())] | None
+    ) = None
     """Also predict these derivatives. Unset: as the lake does."""
     measured: bool = False
     """Store the inputs' measured spectra instead of predicting."""
@@ -69,8 +72,7 @@ class Job(BaseModel):
 def make_job(file: Path | None = None, **settings: Any) -> Job:
     """Settings that are not None override the file's."""
     given = {name: value for name, value in settings.items() if value is not None}
-    if isinstance(given.get("ei_model"), Path):
-        given["ei_model"] = str(given["ei_model"].absolute())
+    given |= {name: str(value.expanduser().absolute()) for name, value in given.items() if isinstance(value, Path)}
     if file is None:
         return _validated(given, "")
     stored = _read(file).model_dump(exclude_unset=True)
@@ -82,17 +84,19 @@ def make_job(file: Path | None = None, **settings: Any) -> Job:
 def _read(file: Path) -> Job:
     try:
         job = _validated(tomllib.loads(file.read_text("utf-8-sig")), f" in {file}")
+    except OSError as error:
+        raise ScreeningError(f"Cannot read {file}: {error.strerror}. Check the path.") from None
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise ScreeningError(f"{file} is not valid TOML: {error}.") from None
 
-    def beside(path: str | Path) -> Path:
-        return file.parent / Path(path).expanduser()
+    def beside(path: str) -> str:
+        return path if path == "-" or "://" in path else str(file.absolute().parent / Path(path).expanduser())
 
-    job.inputs = [name if name == "-" else str(beside(name)) for name in job.inputs]
+    job.inputs = list(map(beside, job.inputs))
     if job.out:
         job.out = beside(job.out)
     if job.ei_model and job.ei_model not in SHIPPED:
-        job.ei_model = str(beside(job.ei_model).absolute())
+        job.ei_model = beside(job.ei_model)
     return job
 
 

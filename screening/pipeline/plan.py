@@ -1,18 +1,22 @@
 """Settle a job with its lake: the settings and the inputs, before any work starts."""
 
 import logging
+import re
 import uuid
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from screening.ei.models import SHIPPED, identity, model_files
 from screening.errors import ScreeningError
 from screening.formats.compounds.recognition import unique_names
 from screening.lake.catalog import Catalog
+from screening.lake.reader import Reader
 from screening.lake.records import FORMAT, MEASURED, PARSE, Manifest
 from screening.lake.writer import StagedInput, Writer
 from screening.pipeline.inputs import DECLARED, label_of, raw_records
@@ -27,15 +31,15 @@ log = logging.getLogger("screening")
 def plan(writer: Writer, job: Job, sources: list[Any]) -> None:
     """Every input is read and every setting checked before the lake changes."""
     lake = writer.existing()
+    started = bool(lake and lake.committed[PARSE])
     manifest = _settled(job, lake) if lake else _new_manifest(job)
     types = {name: kind for batch in (lake.batches if lake else []) for name, kind in batch.columns.items()}
-    staged = [
-        writer.stage_input(
-            label_of(source), _consistent(raw_records(source, job), types), manifest.partition_size, DECLARED
-        )
-        for source in sources
-    ]
-    new = _new_inputs(staged, job, lake)
+    staged = []
+    for source in sources:
+        label, records = label_of(source), _consistent(raw_records(source, job), types)
+        stored = _stored_records(lake, label) if lake and job.append else None
+        staged.append(writer.stage_input(label, records, manifest.partition_size, DECLARED, partial(_unseen, stored)))
+    new = _new_inputs(staged, job, lake, started)
     writer.set_manifest(manifest)
     if job.ei_model and job.ei_model not in SHIPPED:
         writer.keep_model(manifest.stages["ei"]["digest"], model_files(Path(job.ei_model)))
@@ -85,7 +89,7 @@ def _settled(job: Job, lake: Catalog) -> Manifest:
     return replace(manifest, derivatize=manifest.derivatize or job.derivatize)
 
 
-def _new_inputs(staged: list[StagedInput], job: Job, lake: Catalog | None) -> list[StagedInput]:
+def _new_inputs(staged: list[StagedInput], job: Job, lake: Catalog | None, started: bool) -> list[StagedInput]:
     distinct: dict[str, StagedInput] = {}
     for each in staged:
         if (first := distinct.setdefault(each.digest, each)) is not each:
@@ -93,13 +97,31 @@ def _new_inputs(staged: list[StagedInput], job: Job, lake: Catalog | None) -> li
     known = {batch.digest: batch.label for batch in lake.batches} if lake else {}
     new = [each for digest, each in distinct.items() if digest not in known]
     # A first run that was killed while recording its inputs has only some of them, and no results.
-    still_starting = not lake or (known.keys() <= distinct.keys() and not lake.committed[PARSE])
+    still_starting = known.keys() <= distinct.keys() and not started
     if new and not job.append and not still_starting:
         cause = "has changed since it was read into" if new[0].label in known.values() else "is not in"
         raise ScreeningError(
-            f"The input {new[0].label} {cause} {job.out}: add its rows with --append, or give --out a new folder."
+            f"The input {new[0].label} {cause} {job.out}: add its new rows with --append, or give --out a new folder."
         )
     return new
+
+
+def _stored_records(lake: Catalog, label: str) -> np.ndarray | None:
+    """The sorted hashes of what earlier inputs of this name brought, since users append a list that has grown."""
+    earlier = [each for each in lake.partitions if re.fullmatch(rf"{re.escape(label)}(_\d+)?", each.label)]
+    return np.sort(np.concatenate([_hashes(Reader(lake).raw_input(each)) for each in earlier])) if earlier else None
+
+
+def _unseen(stored: np.ndarray | None, records: pa.Table) -> pa.Table:
+    if stored is None:
+        return records
+    hashes = _hashes(records)
+    return records.filter(stored.take(stored.searchsorted(hashes), mode="clip") != hashes)
+
+
+def _hashes(records: pa.Table) -> np.ndarray:
+    filled = ({name: value for name, value in record.items() if value is not None} for record in records.to_pylist())
+    return np.array([hash(repr(record)) for record in filled], np.int64)
 
 
 def _consistent(tables: Iterable[pa.Table], types: dict[str, str]) -> Iterator[pa.Table]:

@@ -51,11 +51,11 @@ def _run_missing(client: Client, work: Work, lake: Catalog, what: str, progress:
         return
     workers = len(client.nthreads())
     step = f"{what} on {workers} Dask worker{'s' * (workers != 1)}"
-    done, total = 0, sum(partition.rows for partition, _ in todo)
-    progress(step, done, total)
-    for partition in run_partitions(client, work, todo):
-        done += partition.rows
-        progress(step, done, total)
+    done, total = 0.0, sum(partition.rows for partition, _ in todo)
+    progress(step, 0, total)
+    for rows in run_partitions(client, work, todo):
+        done += rows
+        progress(step, round(done), total)
 
 
 def _list_derivatives(client: Client, work: Work, writer: Writer, progress: Progress) -> None:

@@ -1,37 +1,54 @@
 """Keep a cluster fed with a bounded window of tasks."""
 
+import logging
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
+from contextlib import suppress
+from queue import Empty, SimpleQueue
 from typing import Any
 
 import pyarrow as pa
-from distributed import Client, Future, KilledWorker, as_completed
+from distributed import Client, Future, KilledWorker
 
 from screening.errors import ScreeningError
 from screening.lake.catalog import Partition
 from screening.pipeline.tasks import Work, commit_stage, compute_piece, list_derivatives, run_partition
 
-_TASKS_PER_THREAD = 2
+log = logging.getLogger("screening")
+
 SMALLEST_PIECE = 128
+_PIECES_PER_THREAD = 4
+_TASKS_PER_THREAD = 2
+_SECONDS_BETWEEN_LOOKS = 5
 
 
-def run_partitions(client: Client, work: Work, todo: list[tuple[Partition, list[str]]]) -> Iterator[Partition]:
-    """Run each partition's missing stages, and yield it once they are committed."""
-    waiting, finished = deque(todo), as_completed(loop=client.loop)
-    running: dict[Future, Partition] = {}
-    while waiting or running:
-        threads = _threads(client)
-        while waiting and len(running) < _TASKS_PER_THREAD * threads:
+def run_partitions(client: Client, work: Work, todo: list[tuple[Partition, list[str]]]) -> Iterator[float]:
+    """Run each partition's missing stages, and yield the rows' worth of work in each task as it ends."""
+    waiting, ended = deque(todo), SimpleQueue[Future]()
+    worth: dict[Future, float] = {}
+    last_tasks: set[Future] = set()  # One for each partition in flight.
+    threads = 1
+    while waiting or worth:
+        had_workers, threads = threads, _threads(client)
+        if had_workers and not threads:
+            log.warning("The cluster has no workers: waiting for one. Ctrl-C stops, and the same command resumes.")
+        while waiting and len(last_tasks) < _TASKS_PER_THREAD * threads:
             # The last partitions, and so all of a short list, are shared out so that no worker idles.
-            pieces = -(-2 * threads // min(len(todo), threads)) if len(waiting) <= threads > 1 else 1
+            pieces = _PIECES_PER_THREAD * threads // min(len(todo), threads) if len(waiting) <= threads else 1
             partition, stages = waiting.popleft()
-            future = _submit(client, work, partition, stages, min(pieces, partition.rows // SMALLEST_PIECE))
-            running[future] = partition
-            finished.add(future)
-        for future in finished.next_batch():
-            _result(future)
-            yield running.pop(future)
+            tasks = _submit(client, work, partition, stages, min(pieces, partition.rows // SMALLEST_PIECE))
+            for task in tasks:
+                worth[task] = partition.rows / len(tasks)
+                task.add_done_callback(ended.put)
+            last_tasks.add(tasks[-1])
+        with suppress(Empty):
+            task = ended.get(timeout=_SECONDS_BETWEEN_LOOKS)
+            # A piece's columns stay on its worker, and if it fails, so does the partition's last task.
+            if task in last_tasks:
+                _result(task)
+                last_tasks.remove(task)
+            yield worth.pop(task)
 
 
 def derivatives_of(client: Client, work: Work, partitions: list[Partition], scheme: str) -> Iterator[pa.Table]:
@@ -45,21 +62,25 @@ def derivatives_of(client: Client, work: Work, partitions: list[Partition], sche
         yield from _result(future)
 
 
-def _submit(client: Client, work: Work, partition: Partition, stages: list[str], pieces: int) -> Future:
+def _submit(client: Client, work: Work, partition: Partition, stages: list[str], pieces: int) -> list[Future]:
     if pieces <= 1:
-        return client.submit(run_partition, work, partition, stages, pure=False)
-    committed: Any = None
+        return [client.submit(run_partition, work, partition, stages, pure=False)]
+    tasks, committed = [], None
     for stage in stages:
         computed = [
             client.submit(compute_piece, work, partition, stage, piece, pieces, committed, pure=False)
             for piece in range(pieces)
         ]
         committed = client.submit(commit_stage, work, partition, stage, *computed, pure=False, priority=1)
-    return committed
+        tasks += [*computed, committed]
+    return tasks
 
 
 def _threads(client: Client) -> int:
-    return max(1, sum(client.nthreads().values()))
+    try:
+        return sum(client.nthreads().values())
+    except (OSError, AttributeError, RuntimeError):  # What a client raises depends on how far it has closed.
+        raise _no_scheduler() from None
 
 
 def _result(future: Future) -> Any:
@@ -70,4 +91,8 @@ def _result(future: Future) -> Any:
             "Workers keep dying, perhaps for lack of memory: run the same command with fewer to resume."
         ) from None
     except CancelledError:
-        raise ScreeningError("The scheduler went away: run the same command to resume.") from None
+        raise _no_scheduler() from None
+
+
+def _no_scheduler() -> ScreeningError:
+    return ScreeningError("The scheduler went away: run the same command to resume.")

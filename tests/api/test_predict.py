@@ -48,3 +48,9 @@ def test_exact_masses_show_fine_structure():
 def test_derivatives_follow_their_parents():
     frame = screening.predict(["CCCC", "CC(=O)C(=O)O"], derivatize="meox-tms")
     assert frame[["row", "id", "parent_row"]].iloc[2:].values.tolist() == [[2, "list:2_MEOX_1TMS", 1]]
+
+
+def test_a_row_that_does_not_parse_keeps_its_place_and_columns():
+    frame = screening.predict(pd.DataFrame({"smiles": [None, "?", "C"], "ppb": [None, 2, 3]}), ei_model="paper")
+    assert frame["reason"].fillna("").tolist() == ["no structure", "invalid SMILES", ""]
+    assert frame["ppb"].tolist()[1:] == [2, 3]

@@ -124,3 +124,24 @@ def test_public_lists_run_as_they_are(run, data, name):
     assert ended["id"].tolist() == given["id"].tolist()
     assert lake.info().stages["ei"].results > 0.7 * len(given)
     assert not {"crashed", "failed", "timed out"} & set(lake.table("rejects")["reason"].str.split(":").str[0])
+
+
+def test_a_measured_derivative_is_not_filed_under_its_parent(run, tmp_path):
+    peaks = "SMILES: NCC(=O)O\nNum Peaks: 4\n73 700\n102 999\n147 300\n204 90\n\n"
+    (tmp_path / "library.msp").write_text(
+        f"Name: Glycine 2TMS\n{peaks}Name: Glycine\nFormula: C8H21NO2Si2\n{peaks}Name: Glycine TFA TMS\n{peaks}"
+        "Name: unknown\nMW: 150\nCAS#: 50-00-0\nComments: soil extract\nNum Peaks: 1\n91 5\n"
+    )
+    lake = run(tmp_path / "library.msp", measured=True, ei_model=None)
+    assert lake.table("compounds")["formula"].fillna("").tolist() == ["C8H21NO2Si2", "C8H21NO2Si2", "", ""]
+    lake.export(tmp_path / "out.msp")
+    assert "MW: 150\nComments: Measured spectrum; CAS 50-00-0; soil extract\n" in (tmp_path / "out.msp").read_text()
+
+
+def test_odd_frames_keep_every_row(run):
+    frame = pd.DataFrame({"smiles": ["CCO", None, "CCC"], "month": pd.period_range("2020-01", periods=3, freq="M")})
+    lake = run(frame.assign(size=pd.cut([1, 2, 9], 2), extra=[{}, {}, {}], RI=[[1], [], None]))
+    assert lake.table("compounds")["month"].tolist() == ["2020-01", "2020-03"]
+    assert lake.table("rejects")[["row", "reason"]].values.tolist() == [[1, "no structure"]]
+    with pytest.raises(screening.ScreeningError, match="whole numbers"):
+        lake.spectra([True, False, True])

@@ -4,6 +4,7 @@ import pytest
 
 import screening
 from screening import ScreeningError
+from tests.support import DEMO, assert_same_content
 
 
 def flip(path):
@@ -26,6 +27,7 @@ def copy(demo_lake, tmp_path):
 
 def test_a_copied_lake_is_sound(copy):
     (copy / "_commits/ei/.DS_Store").touch()
+    (copy / "_commits/ei/000000 (1).json").touch()
     assert screening.open_lake(copy).verify() == []
 
 
@@ -63,7 +65,8 @@ def test_a_stray_table_file_is_named(copy):
 
 def test_a_lost_batch_file_is_noticed(copy):
     (copy / "batches/0.json").unlink()
-    assert not screening.open_lake(copy).info().complete
+    with pytest.raises(ScreeningError, match=r"batches/0\.json"):
+        screening.open_lake(copy).table("compounds")
 
 
 def test_an_incomplete_lake_says_so_and_shows_whole_partitions(copy, caplog):
@@ -79,3 +82,14 @@ def test_a_newer_format_is_refused(copy):
     manifest.write_text(manifest.read_text().replace('"format": 1', '"format": 99'))
     with pytest.raises(ScreeningError, match="upgrade"):
         screening.open_lake(copy)
+
+
+def test_repair_has_the_next_run_redo_only_what_is_damaged(copy, demo_lake, scheduler):
+    flip(copy / "arrays/spectra/c.1.0")
+    (copy / "arrays/spectra/zarr.json").unlink()
+    shutil.copy(copy / "input/000001.parquet", copy / "input/000002.parquet")  # As an interrupted append leaves.
+    assert len(screening.open_lake(copy).verify(repair=True)) == 3
+    assert screening.open_lake(copy).catalog.missing == {1: ["ei"]}
+    lake = screening.run(DEMO, copy, scheduler=scheduler)
+    assert lake.verify() == []
+    assert_same_content(lake, demo_lake)

@@ -3,10 +3,12 @@
 import os
 import signal
 import subprocess
+import sys
 import time
 
 import psutil
 import pytest
+from distributed import Client
 
 import screening
 from tests.support import COMMAND, assert_same_content, command, compound_list
@@ -98,3 +100,34 @@ def test_a_run_outlives_a_killed_worker(compounds, unbroken, tmp_path):
     assert process.returncode == 0, messages
     assert screening.open_lake(lake).verify() == []
     assert_same_content(screening.open_lake(lake), unbroken)
+
+
+def test_a_lost_scheduler_gets_one_line(compounds, tmp_path):
+    lake, address = tmp_path / "lake", tmp_path / "scheduler.json"
+    loopback = [
+        "--host",
+        "127.0.0.1",
+        "--dashboard-address",
+        "127.0.0.1:0",
+        "--no-dashboard",
+        "--scheduler-file",
+        address,
+    ]
+    cluster = [
+        subprocess.Popen([sys.executable, "-m", "dask", *role, *loopback], stderr=subprocess.DEVNULL, cwd=tmp_path)
+        for role in (["scheduler", "--port", "0"], ["worker", "--no-nanny", "--nthreads", "1"])
+    ]
+    try:
+        with Client(scheduler_file=address) as client:
+            client.wait_for_workers(1)
+            arguments = ["--ei-model", "paper", "--partition-size", 16, "--scheduler", client.scheduler.address]
+        process, _ = start_until(["run", compounds, "--out", lake, *arguments], lambda: len(markers(lake)) >= 4)
+        cluster[0].kill()
+        messages = process.communicate()[1].decode().splitlines()
+    finally:
+        for each in cluster:
+            each.kill()
+            each.wait()
+    assert [line for line in messages if not line.startswith("Compounds")] == [
+        "Error: The scheduler went away: run the same command to resume."
+    ]

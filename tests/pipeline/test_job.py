@@ -12,7 +12,11 @@ def job_file(folder, text):
 def test_paths_are_beside_the_file_and_flags_override(tmp_path):
     file = job_file(tmp_path, '\ufeffinputs = "a.smi"\nout = "lake"\nei-model = "mine"\nworkers = 4\ntime_limit = 5')
     job = make_job(file, scheduler="tcp://127.0.0.1:1", time_limit=9, derivatize=None)
-    assert (job.inputs, job.out, job.ei_model) == ([str(tmp_path / "a.smi")], tmp_path / "lake", str(tmp_path / "mine"))
+    assert (job.inputs, job.out, job.ei_model) == (
+        [str(tmp_path / "a.smi")],
+        str(tmp_path / "lake"),
+        str(tmp_path / "mine"),
+    )
     assert (job.workers, job.scheduler, job.time_limit) == (None, "tcp://127.0.0.1:1", 9)
 
 

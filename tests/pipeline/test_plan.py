@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+import screening
 from screening import ScreeningError
 from screening.ei.models import SHIPPED
 from screening.lake.reader import Reader
@@ -123,6 +124,29 @@ def test_users_columns_keep_one_type_and_never_shadow_ours(tmp_path):
 
 
 def test_retention_indices_are_read_as_people_type_them(tmp_path):
-    typed = ["1100", "1,234", "1234,5", "987.6", "SemiStdNP=1100/5/20", "n/a", None]
-    lake = planned(tmp_path / "lake", pa.table({"smiles": ["C"] * len(typed), "RI": typed}))
-    assert Reader(lake).raw_input(0)["retention_index"].to_pylist() == [1100, 1234, 1234.5, 987.6, 1100, None, None]
+    typed = {"1100": 1100, "1,234": 1234, "1234,5": 1234.5, "1.234,5": 1234.5, "987.6": 987.6, "1.2e3": 1200}
+    typed |= {"SemiStdNP=1100/5/20": 1100, "0": None, "n/a": None, None: None}
+    lake = planned(tmp_path / "lake", pa.table({"smiles": ["C"] * len(typed), "RI": list(typed)}))
+    assert Reader(lake).raw_input(lake.partitions[0])["retention_index"].to_pylist() == list(typed.values())
+
+
+def test_appending_a_list_that_has_grown_adds_only_its_new_rows(lake, tmp_path):
+    grown = tmp_path / "demo.csv"
+    for lines, new in [("64-17-5,Ethanol,CCO,solvent\n", 1), ("64-17-5,Ethanol,CCO,solvent\n,,C,\n,,N,\n", 2)]:
+        grown.write_text(DEMO.read_text() + lines)
+        assert planned(lake, grown, append=True).batches[-1].rows == new
+    assert len(planned(lake, grown).batches) == 3
+
+
+def test_a_lost_batch_file_does_not_pass_its_results_to_new_rows(lake):
+    (lake / "batches/0.json").unlink()
+    with pytest.raises(ScreeningError, match=r"batches/0\.json is missing"):
+        planned(lake, ["CCO"], append=True)
+
+
+@pytest.mark.parametrize(("out", "message"), [("s3://bucket/lake", "is a URL"), ("", "Bad setting out")])
+def test_an_out_that_is_no_folder_is_refused(tmp_path, monkeypatch, out, message):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(ScreeningError, match=message):
+        screening.run(["CCO"], out)
+    assert list(tmp_path.iterdir()) == []
