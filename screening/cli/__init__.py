@@ -1,5 +1,6 @@
 """The `screening` command: a thin layer over `screening.api`. Each command imports what it uses when it runs."""
 
+import gc
 import logging
 import os
 import sys
@@ -8,6 +9,7 @@ from screening.errors import ScreeningError
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # Imports make many objects and no garbage.
     from screening.cli.app import app
 
     messages = logging.StreamHandler()

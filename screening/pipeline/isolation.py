@@ -4,6 +4,7 @@
 that stays for the worker's life. It loads each model once.
 """
 
+import gc
 import os
 import signal
 import subprocess
@@ -118,6 +119,7 @@ class _Child:
 
 def serve(descriptor: int) -> None:
     """The child's loop. It ends when the parent does."""
+    gc.set_threshold(50_000)  # At the default, a fifth of importing torch is spent looking for garbage.
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     with Connection(descriptor) as connection, suppress(EOFError, ConnectionError):
         while True:
