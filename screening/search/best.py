@@ -45,7 +45,12 @@ def _beats(score: float, row: int, other_score: float, other_row: int) -> bool:
 
 
 @kernel
-def offer_all(best: Best, other: Best) -> None:
-    for q in range(len(other.scores)):
-        for place in range(other.scores.shape[1]):
-            offer(best, q, other.scores[q, place], other.rows[q, place], other.keys[q, place])
+def move_hits(source: Best, best: Best, floors: np.ndarray) -> None:
+    """Empty `source` into `best`, and raise `floors` to the score that a further hit must reach."""
+    for q in range(len(floors)):
+        for place in range(source.scores.shape[1]):
+            if source.scores[q, place] == 0:
+                break
+            offer(best, q, source.scores[q, place], source.rows[q, place], source.keys[q, place])
+            source.scores[q, place], source.keys[q, place] = 0, NO_STRUCTURE
+        floors[q] = max(floors[q], best.scores[q, -1])

@@ -22,17 +22,17 @@ from screening.search.parts import Part
 from screening.search.rescoring import Job, rescore
 from screening.search.scores import WIDTH, Score
 
-# About as many rows can be scored, or partitions bounded, in the time that numba takes to load.
-_BUDGET = 1000
+# What can be done in about the time that numba takes to load. A hit costs about one and a half rows.
+_PARTITIONS, _ROWS = 1500, 400
 
 
 def is_small(score: Score, queries: int, parts: int, top: int) -> bool:
-    return codes_are_amplitudes(score) and queries * (parts + 3 * top) <= _BUDGET
+    return codes_are_amplitudes(score) and queries * (parts / _PARTITIONS + 1.5 * top / _ROWS) <= 1
 
 
 def glance(job: Job, parts: Sequence[Part], best: Best) -> bool:
     """Fill `best` for a job that `is_small`. Gives up, returning False, where too many rows nearly tie."""
-    budget = _BUDGET
+    budget = _ROWS
     weights = (peak_weights(job.score, job.queries) / TOP_CODE).astype(np.float32)
     for q in range(len(job.queries.low)):
         peaks = slice(*job.queries.start[q : q + 2])

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from screening.search.best import Best, no_hits, offer_all
+from screening.search.best import Best, move_hits, no_hits
 from screening.search.bounds import RowTerms, row_terms
 from screening.search.glance import glance, is_small
 from screening.search.jit import compiled
@@ -51,10 +51,10 @@ def top_k(
 
 
 def merge(results: Iterable[Best]) -> Best:
-    """The best hits of several searches for the same queries, written into the first."""
+    """The best hits of several searches for the same queries, moved into the first."""
     first, *others = (Best(*(np.require(array, requirements=["W", "A"]) for array in each)) for each in results)
     for other in others:
-        compiled(offer_all)(first, other)
+        compiled(move_hits)(other, first, np.zeros(len(first.scores)))
     return first
 
 
@@ -67,18 +67,26 @@ def _scan_parts(job: Job, parts: Sequence[Part], top: int, threads: int) -> Best
     step = 1 if plan.many else max(1, min(_PARTS_A_CALL, len(parts) // (2 * threads)))
     firsts = iter(range(0, len(parts) if len(plan.order) else 0, step))
 
-    def work() -> Best:
-        best, scratch = no_hits(len(job.windows), top), method.make_scratch(job, plan)
+    best, lock = no_hits(len(job.windows), top), threading.Lock()
+
+    def work() -> None:
+        scratch, found = method.make_scratch(job, plan), no_hits(len(job.windows), top)
         for first in firsts:
             some = [parts[number] for number in range(first, min(first + step, len(parts)))]
             ready = [(part.index, _terms.get(job, part, plan.lows), part.selection) for part in some]
             padded = tuple(ready * _PARTS_A_CALL)[:_PARTS_A_CALL]  # each length would be compiled anew
-            scan_parts(job, plan, padded, len(ready), scratch, best)
-        return best
+            scan_parts(job, plan, padded, len(ready), scratch, found)
+            # Pooling hits as they come lets every thread prune by the best of all.
+            with lock:
+                compiled(move_hits)(found, best, plan.floors)
 
     helpers = [_pool().submit(work) for _ in range(min(threads, len(parts)) - 1)]
     try:
-        return merge([work(), *(helper.result() for helper in helpers if not helper.cancel())])
+        work()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+        return best
     finally:
         list(firsts)  # after an error or an interrupt, the helpers find nothing left
 

@@ -207,7 +207,7 @@ def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("lake")
     parser.add_argument("--queries", default=Path(os.environ.get("SCREENING_DATA", ""), "ei/massbank_test.msp"))
-    parser.add_argument("--peer-rows", type=int, default=200_000, help="their indexes take minutes a million")
+    parser.add_argument("--peer-rows", type=int, default=65_536, help="ms-entropy takes over a minute to index as many")
     parser.add_argument("--parts", default="faiss,peers,scores")
     given = parser.parse_args(arguments)
     logging.getLogger("screening").setLevel(logging.ERROR)
