@@ -9,7 +9,7 @@ from screening.api.collection import Collection
 from screening.api.queries import Query, Remarks
 from screening.chem.isotopologues import cation_peaks
 from screening.search.best import Best
-from screening.search.exact_mass import Peaks, exact_mass_score, is_accurate
+from screening.search.exact_mass import Peaks, exact_mass_score, is_accurate, with_remainder
 from screening.search.queries import ScanRange
 from screening.search.scores import Score
 
@@ -37,12 +37,15 @@ def rescored(
         for partition in np.unique(rows // library.size).tolist():
             wanted = np.unique(rows[rows // library.size == partition])
             entries = _exact_peaks(library.reader.table("ions", partition, rows=wanted), wanted, first)
+            stored = library.reader.array("spectra", wanted)
             for hit in np.flatnonzero(np.isin(addresses, wanted + first)):
                 query, (low, high) = queries[owners[hit]], ranges[owners[hit]] or (None, None)
                 low = query.mz[np.argmax(query.intensity > 0)] if low is None else low
                 limits = low - 0.5, (high or math.inf) + 0.5
                 peaks = query.mz, query.intensity
-                scores[owners[hit], places[hit]] = exact_mass_score(score, peaks, entries[addresses[hit]], ppm, *limits)
+                spectrum = stored[wanted.searchsorted(addresses[hit] - first)]
+                entry = with_remainder(entries[addresses[hit]], spectrum, peaks)
+                scores[owners[hit], places[hit]] = exact_mass_score(score, peaks, entry, ppm, *limits)
     order = np.lexsort((best.rows, -scores))[:, :top]
     scores, rows, keys, unit_mass = (np.take_along_axis(each, order, 1) for each in (scores, *best[1:], best.scores))
     return Best(scores, rows, keys), unit_mass

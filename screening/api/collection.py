@@ -42,15 +42,18 @@ class Collection(Sequence[Part]):
             return pa.RecordBatch.from_arrays([pa.nulls(0, kind) for kind in DESCRIPTION.types], schema=DESCRIPTION)
         return pa.concat_batches(batches).take(number_array(distinct[1]))
 
-    def duplicates(self, addresses: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def duplicates(self, addresses: np.ndarray, keys: np.ndarray, windows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The other rows with each hit's structure that pass the filters: the hit's number, and their address."""
         hits, others = [], []
         for lake, library in enumerate(self.libraries):
             hit, rows = library.holders(keys).find(keys)
             keep = rows + lake * LAKE_ROWS != addresses[hit]
-            for at in np.flatnonzero(keep) if self.filters else ():
+            for at in np.flatnonzero(keep) if self.filters or self.retention else ():
                 partition, offset = divmod(int(rows[at]), library.size)
-                keep[at] = self._part(lake, partition).selection.allowed[offset]
+                _, allowed, retention = self._part(lake, partition).selection
+                low, high = windows[hit[at]]
+                outside = len(retention) and (retention[offset] < low or retention[offset] > high)
+                keep[at] = (not len(allowed) or allowed[offset]) and not outside
             hits.append(hit[keep])
             others.append(rows[keep] + lake * LAKE_ROWS)
         return np.concatenate(hits), np.concatenate(others)

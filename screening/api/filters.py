@@ -23,9 +23,12 @@ from screening.lake.schema import TABLES
 Formula = frozenset[tuple[str, int]]
 
 _ORDERINGS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
-_CONDITION = re.compile(r"\s*(.+?)\s*(<=|>=|!=|==|=|<|>)\s*(.*?)\s*", re.DOTALL)
+_SIGNS = {"==": "=", "=<": "<=", "=>": ">="}
+_CONDITION = re.compile(r"\s*(.+?)\s*(<=|>=|=<|=>|!=|==|=|<|>)\s*(.*?)\s*", re.DOTALL)
 _ANY_CASE = re.compile("|".join(sorted(ELEMENTS, key=len, reverse=True)), re.IGNORECASE)
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+_PLAIN_NUMBER = r"^-?(0|[1-9]\d{0,14})(\.\d+)?$"
+_THOUSANDS_OR_DECIMALS = r"^[-+]?[1-9]\d{0,2},\d{3}$"
 
 
 class Condition(NamedTuple):
@@ -60,8 +63,13 @@ class Filters:
         }
         if unknown := given.keys() - readers.keys():
             raise ScreeningError(f"There is no option '{min(unknown)}': the filters are {', '.join(readers)}.")
-        asked = {name for name, value in given.items() if value is not None and not _is_empty(value)}
-        return cls(**{name: readers[name](value) for name, value in given.items() if name in asked})
+        asked = {name: value for name, value in given.items() if value is not None}
+        for name in "where", "require":  # These lists add conditions; the others list what is allowed.
+            if _is_empty(asked.get(name)):
+                del asked[name]
+        if empty := [name for name, value in asked.items() if _is_empty(value)]:
+            raise ScreeningError(f"The filter {empty[0]} is an empty list, which nothing passes: give values, or None.")
+        return cls(**{name: readers[name](value) for name, value in asked.items()})
 
     def __bool__(self) -> bool:
         return any(getattr(self, field.name) is not None for field in fields(self))
@@ -71,12 +79,16 @@ class Filters:
         spans = {"exact_mass": self.mass, "retention_index": self.retention_index}
         by_formula = bool(self.formula or self.elements or self.require)
         conditions = self.where or ()
-        columns = [name for name in spans if spans[name]] + ["formula"] * by_formula
+        columns = (
+            [name for name in spans if spans[name]] + ["formula"] * by_formula + ["nominal_mass"] * bool(self.mass)
+        )
         compounds = reader.table("compounds", partition, columns + [each.column for each in conditions])
         keep = np.ones(len(compounds), bool)
         for name, span in spans.items():
             if span:
                 values = compounds[name].to_numpy()
+                if name == "exact_mass" and "nominal_mass" in compounds.column_names:  # A record's bare MW.
+                    values = np.where(np.isnan(values), _as_numbers(compounds["nominal_mass"].cast("str")), values)
                 keep &= (values >= span[0]) & (values <= span[1])
         if by_formula:
             formulas = pc.dictionary_encode(compounds["formula"].combine_chunks(), null_encoding="encode")
@@ -120,26 +132,36 @@ def _holds(condition: Condition, compounds: pa.Table) -> np.ndarray:
     column = compounds[condition.column]
     texts = pc.utf8_trim_whitespace(column.cast(pa.string()).fill_null(""))
     if condition.sign in _ORDERINGS:
-        texts = pc.replace_substring(texts, ",", ".")
-        numbers = pc.if_else(pc.match_substring_regex(texts, _NUMBER), texts, "nan").cast(pa.float64())
-        return _ORDERINGS[condition.sign](numbers.to_numpy(), float(condition.value))
-    if pa.types.is_floating(column.type) and re.match(_NUMBER, condition.value):
-        equal = column.to_numpy() == float(condition.value)
-    else:
-        value = condition.value.lower() if pa.types.is_boolean(column.type) else condition.value
-        equal = pc.equal(texts, value).to_numpy()
+        if len(unclear := texts.filter(pc.match_substring_regex(texts, _THOUSANDS_OR_DECIMALS))):
+            raise ScreeningError(
+                f"The column {condition.column} holds {unclear[0]}, whose comma could mark decimals or thousands: "
+                "write its numbers like 1200.5 in the input."
+            )
+        return _ORDERINGS[condition.sign](_as_numbers(pc.replace_substring(texts, ",", ".")), float(condition.value))
+    value = condition.value.lower() if pa.types.is_boolean(column.type) else condition.value
+    equal = pc.equal(texts, value).to_numpy()
+    if pa.types.is_floating(column.type) and re.match(_NUMBER, value):
+        equal = column.to_numpy() == float(value)
+    elif condition.column not in ("id", "name") and re.match(_PLAIN_NUMBER, value):
+        equal = _as_numbers(texts, _PLAIN_NUMBER) == float(value)  # 5 equals 5.0, but a code such as 007 is text.
     return equal if condition.sign == "=" else ~equal
+
+
+def _as_numbers(texts: pa.ChunkedArray, pattern: str = _NUMBER) -> np.ndarray:
+    return pc.if_else(pc.match_substring_regex(texts, pattern), texts, "nan").cast(pa.float64()).to_numpy()
 
 
 def _conditions(given: Any, catalogs: Iterable[Catalog]) -> tuple[Condition, ...]:
     if isinstance(given, Mapping):
+        if any(map(_is_empty, given.values())):
+            raise ScreeningError("A condition has an empty list of values, which nothing passes: give values.")
         triples = [(column, "=", str(value)) for column in given for value in _several(given[column])]
     else:
         triples = []
         for text in _several(given):
             if not (found := _CONDITION.fullmatch(str(text))):
                 raise ScreeningError(f"Cannot read the condition {text!r}: write it like use=drug or 'logp<3'.")
-            triples.append((found[1], found[2].replace("==", "="), re.sub(r"^(['\"])(.*)\1$", r"\2", found[3])))
+            triples.append((found[1], _SIGNS.get(found[2], found[2]), re.sub(r"^(['\"])(.*)\1$", r"\2", found[3])))
     known = [*TABLES["compounds"].schema.names, *(name for each in catalogs for name in each.user_columns)]
     conditions = []
     for column, sign, value in triples:
@@ -160,6 +182,8 @@ def _confidence(value: Any) -> float:
 
 def _elements(value: Any) -> frozenset[str]:
     words = re.findall(r"[^\s,;]+", _joined(value)) or [""]
+    if "SI" in words:
+        raise ScreeningError("SI could be silicon, or sulfur and iodine: write Si, or S,I.")
     return frozenset(symbol for word in words for symbol, _ in _formula(word))
 
 
@@ -181,7 +205,7 @@ def _counted(formula: str) -> Formula:
 
 
 def _is_empty(value: Any) -> bool:
-    return isinstance(value, tuple | list | dict) and not value
+    return isinstance(value, tuple | list | set | dict) and not value
 
 
 def _several(value: Any) -> list[Any]:

@@ -9,11 +9,13 @@ from screening.formats.arrays import number_array, offsets, text_array
 from screening.search.best import Best
 
 
-def hit_table(parts: Collection, queries: list[Query], best: Best, unit_mass_scores: np.ndarray | None) -> pa.Table:
+def hit_table(
+    parts: Collection, queries: list[Query], best: Best, windows: np.ndarray, unit_mass_scores: np.ndarray | None
+) -> pa.Table:
     found = best.scores > 0
     owners, places = np.nonzero(found)
     addresses = best.rows[found]
-    hit_of_other, others = parts.duplicates(addresses, best.keys[found])
+    hit_of_other, others = parts.duplicates(addresses, best.keys[found], windows[owners])
     described = parts.describe(np.concatenate([addresses, others]))
 
     ids, counts = described["id"], np.bincount(hit_of_other, minlength=len(addresses)) + 1

@@ -75,7 +75,7 @@ class Library:
 
 
 def _index(reader: Reader, partition: int) -> Index:
-    return map_index(reader.catalog.store, partition, open_index)
+    return map_index(reader.catalog, partition, open_index)
 
 
 def _selection(reader: Reader, partition: int, first_row: int, filters: Filters | None, retention: bool) -> Selection:

@@ -4,13 +4,14 @@ import math
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import ItemsView, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from screening.api.windows import RANGE
 from screening.errors import ScreeningError
 from screening.formats.arrays import offsets
 from screening.formats.spectra import Spectra, not_ei, parse_spectra, read_spectra, unusable
@@ -18,9 +19,9 @@ from screening.search.queries import ScanRange
 from screening.search.scores import WIDTH
 
 _NAMES_SHOWN = 20
+_FRAME_COLUMNS = ("mz", "intensity", "name", "retentionindex")
 _NO_FIELDS = pa.Table.from_arrays([], [])
 _PEAK_TEXT = re.compile(r"\n|^[\s(\[]*\d[\d\s.,;:()\[\]]*$")
-_STATED_RANGE = re.compile(r"(\d+(?:\.\d+)?)\s*(?:-|–|to)\s*(\d+(?:\.\d+)?)")
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def usable_queries(given: Any, remarks: Remarks) -> Iterator[Query]:
             continue
         if query.not_ei:
             remarks.add(f"Searched, but the hits may mean little ({query.not_ei})", query)
-        if query.mz[-1] >= WIDTH:
+        if query.mz[-1] >= WIDTH - 0.5:
             remarks.add(f"Searched without the peaks above m/z {WIDTH - 1}", query)
         yield query
 
@@ -75,7 +76,13 @@ def flattened(queries: list[Query]) -> tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 def _queries(given: Any) -> Iterator[Query]:
-    if isinstance(given, str) and _PEAK_TEXT.search(given) and not os.path.exists(given):  # noqa: PTH110
+    if hasattr(given, "read"):
+        given = parse_spectra(text.decode() if isinstance(text := given.read(), bytes) else text)
+    elif isinstance(given, pa.Table):
+        given = given.to_pandas()
+    elif isinstance(given, zip | ItemsView):
+        given = list(given)
+    elif isinstance(given, str) and _PEAK_TEXT.search(given) and not os.path.exists(given):  # noqa: PTH110
         given = parse_spectra(given)
     if isinstance(given, Spectra):
         yield from _of_records(given)
@@ -86,10 +93,13 @@ def _queries(given: Any) -> Iterator[Query]:
         yield from _of_frame(given)
     elif isinstance(given, Mapping):
         yield _of_peaks(list(given), list(given.values()))
+    elif hasattr(given, "to_frame") and given.dtype.kind in "iuf" and given.index.min() != 0:  # a series by m/z
+        yield _of_peaks(given.index, given)
     elif hasattr(given, "intensities"):  # a matchms Spectrum
         yield _of_peaks(given.mz, given.intensities, given.get("compound_name"), given.get("retention_index"))
     elif (numbers := _numbers(given)) is not None:
-        columns = isinstance(given, tuple) and not any(isinstance(each, tuple) for each in given)
+        columns = isinstance(given, tuple | list) and all(hasattr(each, "dtype") for each in given)
+        columns |= isinstance(given, tuple) and not any(isinstance(each, tuple) for each in given)
         yield from _of_array(numbers, columns)
     elif isinstance(given, Iterable) and not isinstance(given, bytes):
         for each in given:
@@ -123,16 +133,20 @@ def _of_array(array: np.ndarray, columns: bool) -> Iterator[Query]:
 
 
 def _of_frame(frame: Any) -> Iterator[Query]:
-    """A spectrum a row, as in the `spectra` table, or a peak a row."""
+    """A spectrum a row, as in the `spectra` table, or a peak a row, with a spectrum for each name."""
     names = {re.sub("[^a-z]", "", str(name).lower()): name for name in frame.columns}
     if not {"mz", "intensity"} <= names.keys():
         raise ScreeningError("A frame of queries needs the columns mz and intensity: rename them.")
-    mz, intensity = frame[names["mz"]], frame[names["intensity"]]
-    if mz.dtype.kind in "iuf":
-        yield _of_peaks(mz, intensity)
+    frame = frame.astype(object).where(frame.notna(), None)
+    columns = [frame[names[key]] if key in names else [None] * len(frame) for key in _FRAME_COLUMNS]
+    if not all(map(np.isscalar, columns[0])):
+        yield from map(_of_peaks, *columns)
         return
-    name, retention = (frame[names[key]] if key in names else [None] * len(frame) for key in ("name", "retentionindex"))
-    yield from map(_of_peaks, mz, intensity, name, retention)
+    by_name = defaultdict(list)
+    for mz, intensity, *spectrum in zip(*columns, strict=True):
+        by_name[tuple(spectrum)].append((mz, intensity))
+    for spectrum_fields, peaks in by_name.items():
+        yield _of_peaks([mz for mz, _ in peaks], [intensity for _, intensity in peaks], *spectrum_fields)
 
 
 def _checked(mz: Any, intensity: Any) -> np.ndarray:
@@ -175,7 +189,8 @@ def _of_records(spectra: Spectra) -> Iterator[Query]:
 
 def _stated_range(text: str | None, mz: np.ndarray) -> ScanRange | None:
     """Believed only if the peaks lie within it."""
-    found = _STATED_RANGE.search(text or "")
-    if found and float(found[1]) - 1 < mz[0] < WIDTH - 1 and mz[-1] < float(found[2]) + 1:
-        return min(float(found[1]), mz[0]), max(float(found[2]), mz[-1])
+    found = RANGE.search(text or "")
+    if found and all(found.groups()) and float(found[1]) - 1 < mz[0] < WIDTH - 1 and mz[-1] < float(found[2]) + 1:
+        # Whole numbers, so that queries with the same range are searched together.
+        return round(min(float(found[1]), mz[0])), math.ceil(max(float(found[2]), mz[-1]))
     return None

@@ -35,6 +35,7 @@ log = logging.getLogger("screening")
 MOST_HITS = 10_000
 _BATCH_QUERIES, _BATCH_HITS = 1024, 200_000
 _RESCORED, _RESCORED_PER_HIT = 100, 5
+_LATEST_USUAL_START = 100  # m/z
 
 
 def search(lakes: Any, queries: Any, **options: Any) -> "pd.DataFrame":
@@ -91,6 +92,8 @@ def hit_tables(
     if ppm and (measured := [each for each in parts.libraries if each.reader.catalog.manifest.measured]):
         path = measured[0].reader.catalog.store.root
         raise ScreeningError(f"{path} holds measured spectra at unit mass: search it without --ppm.")
+    if parts.retention and not any(len(part.selection.retention) for part in parts):
+        log.warning("No compound has a retention index, so --ri-window drops none.")
     depth = max(_RESCORED, _RESCORED_PER_HIT * top) if ppm else top
     remarks, searched = Remarks(), False
 
@@ -103,23 +106,37 @@ def hit_tables(
         usable = usable_queries(queries, remarks)
         while batch := list(islice(usable, min(_BATCH_QUERIES, _BATCH_HITS // depth))):
             ranges = [scan_range or query.scan_range for query in batch]
-            best, unit_mass_scores = _best(batch, ranges, chosen, depth, ri_window, run), None
+            margin = math.inf if ri_window is None else ri_window
+            windows = np.add.outer([query.retention_index for query in batch], [-margin, margin])
+            best, unit_mass_scores = _best(batch, ranges, chosen, depth, windows, run), None
             if ppm:
                 from screening.api.accurate_mass import rescored
 
                 best, unit_mass_scores = rescored(parts, batch, ranges, best, chosen, ppm, top, remarks)
-            for query, first_score in zip(batch, best.scores[:, 0].tolist(), strict=True):
+            for query, scanned, first_score in zip(batch, ranges, best.scores[:, 0].tolist(), strict=True):
                 if not first_score:
-                    remarks.add("No hits, since no compound that passes the filters shares a peak", query)
+                    remarks.add(f"No hits, since {_why_no_hits(query, scanned, parts, ppm)}", query)
+                elif not (scanned and scanned[0]) and query.mz[0] > _LATEST_USUAL_START:
+                    remarks.add("Compared only from the first peak; if the scan began lower, give --scan-range", query)
                 if ri_window is not None and math.isnan(query.retention_index):
                     remarks.add("Searched without the window, for want of a retention index", query)
             searched = True
-            yield hit_table(parts, batch, best, unit_mass_scores)
+            yield hit_table(parts, batch, best, windows, unit_mass_scores)
     if not searched:
         reasons = "; ".join(remarks.lines()) or "None was given"
         raise ScreeningError(f"There is no query to search. {reasons}. Give centroided EI spectra.")
     for line in remarks.lines():
         log.warning("%s.", line)
+
+
+def _why_no_hits(query: Query, scanned: ScanRange | None, parts: Collection, ppm: float | None) -> str:
+    first, last = scan_limits(scanned)
+    if not (abs(query.mz - (first + last) / 2) <= (last - first + 1) / 2).any():
+        return "no peak lies in the scan range"
+    if parts.filters and not any(part.selection.allowed.any() for part in parts):
+        return "no compound passes the filters"
+    within = " within --ppm" if ppm else ""
+    return f"no compound {'that passes the filters ' * bool(parts.filters or parts.retention)}shares a peak{within}"
 
 
 def _check_numbers(top: int, ppm: float | None, ri_window: float | None, workers: int | None) -> None:
@@ -150,17 +167,16 @@ def _best(
     ranges: list[ScanRange | None],
     score: Score,
     top: int,
-    ri_window: float | None,
+    windows: np.ndarray,
     run: Callable[[Task], Best],
 ) -> Best:
     groups = defaultdict(list)
     for number, scan_range in enumerate(ranges):
         groups[scan_range].append(number)
-    best, margin = no_hits(len(batch), top), math.inf if ri_window is None else ri_window
+    best = no_hits(len(batch), top)
     for scan_range, numbers in groups.items():
         queries = [batch[number] for number in numbers]
-        windows = np.add.outer([query.retention_index for query in queries], [-margin, margin])
-        found = run(Task(flattened(queries), score, top, scan_range, windows))
+        found = run(Task(flattened(queries), score, top, scan_range, windows[numbers]))
         for whole, part in zip(best, found, strict=True):
             whole[numbers] = part
     return best

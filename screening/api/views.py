@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from screening.chem.formulas import nominal_mass_of
+from screening.chem.formulas import mass_of
 from screening.chem.isotopologues import cation_peaks
 from screening.errors import ScreeningError
 from screening.formats.output import format_of
@@ -139,4 +139,6 @@ def _at_exact_mass(fields: pa.Table, ions: pa.Table) -> Spectra:
 
 def _nominal_masses(formulas: pa.ChunkedArray) -> pa.Array:
     encoded = formulas.combine_chunks().dictionary_encode()
-    return pa.array(map(nominal_mass_of, encoded.dictionary.to_pylist()), pa.int64()).take(encoded.indices)
+    return pa.array([mass_of(text, nominal=True) for text in encoded.dictionary.to_pylist()], "f8").take(
+        encoded.indices
+    )

@@ -4,20 +4,22 @@ import math
 import re
 from typing import Any
 
+import numpy as np
+
 from screening.errors import ScreeningError
 
 Window = tuple[float, float]
 
 _NUMBER = r"\d+(?:\.\d+)?"
-_RANGE = re.compile(rf"\s*({_NUMBER})?\s*(?::|-|–|\.\.|to)\s*({_NUMBER})?\s*")
+RANGE = re.compile(rf"\s*({_NUMBER})?\s*(?::|-|–|\.\.|to)\s*({_NUMBER})?\s*")
 
 
 def window(value: Any, what: str, example: str, single: float | None = None) -> Window:
     """From `180:200`, `180-200`, `:200` or a pair; an open end is infinite. One number means ± `single`."""
     try:
-        if isinstance(value, str) and (found := _RANGE.fullmatch(value)):
+        if isinstance(value, str) and (found := RANGE.fullmatch(value)):
             ends = found.groups()
-        elif isinstance(value, tuple | list):
+        elif isinstance(value, tuple | list | np.ndarray):
             ends = tuple(value)
         elif single is not None:
             ends = float(value) - single, float(value) + single

@@ -36,7 +36,7 @@ ELECTRON_MASS = 0.000548579909
 MZ_COLUMNS = 1024
 
 _ELEMENT_COUNT = re.compile(r"([A-Z][a-z]?)(\d*)")
-_MASS_NUMBER = dict(zip(ELEMENTS, MASS_NUMBERS.tolist(), strict=True)) | {"D": 2}
+_MASS = dict(zip(ELEMENTS, EXACT_MASSES.tolist(), strict=True)) | {"D": ISOTOPES["H"][1][0]}
 
 
 def atoms_of(formula: str) -> list[tuple[str, int]]:
@@ -44,12 +44,12 @@ def atoms_of(formula: str) -> list[tuple[str, int]]:
     return [(symbol, int(count or 1)) for symbol, count in _ELEMENT_COUNT.findall(formula)]
 
 
-def nominal_mass_of(formula: str) -> int | None:
-    """The sum of mass numbers; None unless the formula is plain and of known elements."""
+def mass_of(formula: str, nominal: bool = False) -> float | None:
+    """The monoisotopic mass, or the sum of mass numbers; None unless the formula is plain and of known elements."""
     atoms = atoms_of(formula)
-    if _ELEMENT_COUNT.sub("", formula) or any(symbol not in _MASS_NUMBER for symbol, _ in atoms):
+    if not atoms or _ELEMENT_COUNT.sub("", formula) or any(symbol not in _MASS for symbol, _ in atoms):
         return None
-    return sum(_MASS_NUMBER[symbol] * count for symbol, count in atoms)
+    return round(sum(round(_MASS[symbol], 0 if nominal else 9) * count for symbol, count in atoms), 6)
 
 
 def cation_mz(counts: NDArray[np.integer]) -> NDArray[np.float64]:

@@ -6,7 +6,13 @@ import click
 
 _OPTIONS = [
     click.option("--mass", metavar="LOW:HIGH", help="Only these monoisotopic masses. One number means ±0.5."),
-    click.option("--formula", metavar="C8H10N4O2", multiple=True, help="Only this formula. Repeat it for several."),
+    click.option(
+        "--formula",
+        metavar="C8H10N4O2",
+        multiple=True,
+        callback=lambda _, __, given: given or None,
+        help="Only this formula. Repeat it for several.",
+    ),
     click.option("--elements", metavar="C,H,N,O", help="Only compounds that have no other elements."),
     click.option("--require", metavar="Cl,S", help="Only compounds that have all of these elements."),
     click.option("--min-confidence", type=float, metavar="0..1", help="Only predictions at least this confident."),

@@ -63,7 +63,7 @@ def search(
     tables = hit_tables(lakes, queries or "-", one_off=True, **settings)
     if out is None and sys.stdout.isatty():
         for table in tables:
-            _show(table, decimals=0 if "nist" in settings["score"].lower() else 3)
+            _show(table, decimals=0 if "nist" in settings["score"].lower() else 3, several_lakes=len(lakes) > 1)
         return
 
     from screening.formats.tables import write_table
@@ -73,7 +73,7 @@ def search(
         print(f"Wrote {count:,} hits to {out}.", file=sys.stderr)
 
 
-def _show(table: "pa.Table", decimals: int) -> None:
+def _show(table: "pa.Table", decimals: int, several_lakes: bool) -> None:
     queries: dict[tuple[int, str], list[dict[str, str]]] = {}
     for hit in table.to_pylist():
         notes: list[Any] = [
@@ -88,6 +88,8 @@ def _show(table: "pa.Table", decimals: int) -> None:
             "id": hit["id"],
             "name": hit["name"],
             "formula": hit["formula"],
+            "RI": "" if hit["retention_index"] is None else f"{hit['retention_index']:.0f}",
+            "lake": Path(hit["lake"]).name if several_lakes else "",
             "confidence": "" if hit["confidence"] is None else f"{hit['confidence']:.2f}",
             "notes": "; ".join(filter(None, notes)),
         }

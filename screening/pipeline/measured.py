@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from screening.chem.formulas import MZ_COLUMNS
+from screening.chem.formulas import MZ_COLUMNS, mass_of
 from screening.errors import Rejected
 from screening.lake.records import PARSE
 from screening.lake.schema import MEASUREMENT, Columns
@@ -40,7 +40,8 @@ def _identity(record: dict, spectrum: np.ndarray) -> dict:
     try:
         parent = standardise(record["input"])
     except Rejected as reason:
-        return {**record, "notes": str(reason)}
+        mass = mass_of((record["formula"] or "").replace(" ", "")) or record["exact_mass"]
+        return {**record, "exact_mass": mass, "notes": str(reason)}
     titles = [record.get(name) or "" for name in TITLE_FIELDS]
     if "Si" in (record.get("formula") or ""):
         titles.append("TMS")

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from screening.search.binning import bin_peaks, nominal_masses
 from screening.search.jit import compiled, kernel
 from screening.search.scores import WIDTH, Score, compare, weigh
 
@@ -11,6 +12,20 @@ Peaks = tuple[np.ndarray, np.ndarray]  # rising m/z, and intensities
 def is_accurate(mz: np.ndarray) -> bool:
     """Whether the m/z values carry more than two decimals."""
     return bool(np.abs(mz - mz.round(2)).max() > 1e-4)
+
+
+def with_remainder(listed: Peaks, spectrum: np.ndarray, query: Peaks) -> Peaks:
+    """Listed ions, as shares of the ion current, and the rest of their unit-mass spectrum.
+
+    The rest has no formulas, so it is put at the query's strongest peak of each nominal mass: a compound with
+    many faint ions must not lose score for that.
+    """
+    order = listed[0].argsort()
+    rest = spectrum / spectrum.sum() - bin_peaks(np.array([0, len(order)]), listed[0][order], listed[1][order])[0]
+    places, rising = np.arange(WIDTH, dtype=float), query[1].argsort()
+    places[nominal_masses(np.array([0, len(rising)]), *query)[rising].clip(0, WIDTH - 1)] = query[0][rising]
+    left = rest > 0.5 / spectrum.sum()  # more than rounding
+    return np.concatenate([listed[0], places[left]]), np.concatenate([listed[1], rest[left]])
 
 
 def exact_mass_score(score: Score, query: Peaks, entry: Peaks, ppm: float, low: float, high: float) -> float:

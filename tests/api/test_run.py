@@ -134,7 +134,7 @@ def test_a_measured_derivative_is_not_filed_under_its_parent(run, tmp_path):
     )
     lake = run(tmp_path / "library.msp", measured=True, ei_model=None)
     assert lake.table("compounds")["formula"].fillna("").tolist() == ["C8H21NO2Si2", "C8H21NO2Si2", "", ""]
-    lake.export(tmp_path / "out.msp")
+    assert lake.export(tmp_path / "out.msp", mass=150) == 1
     assert "MW: 150\nComments: Measured spectrum; CAS 50-00-0; soil extract\n" in (tmp_path / "out.msp").read_text()
 
 

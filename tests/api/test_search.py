@@ -1,7 +1,9 @@
+import io
 import shutil
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import screening
@@ -165,7 +167,7 @@ def test_ppm_tells_isobaric_ions_apart(demo_lake, tmp_path):
     record = demo_lake.table("ions", where="name=2-Hexanone")
     shifted = record["mz"].to_numpy() * (1 + 20e-6), record["branching_ratio"].to_numpy()
     assert demo_lake.search(shifted, ppm=30, top=1)["score"][0] > 0.95
-    assert demo_lake.search(shifted, ppm=5, where="name=2-Hexanone").empty
+    assert demo_lake.search(shifted, ppm=5, where="name=2-Hexanone")["score"][0] < 0.1  # Only unlisted ions match.
 
 
 def test_ppm_leaves_a_unit_mass_query_as_it_is(demo_lake, caplog):
@@ -219,3 +221,72 @@ def test_a_lake_with_more_partitions_than_open_maps_gives_the_same_hits(demo_lak
     for _ in range(6):  # an open lake changes how it finds duplicates once it has been searched a few times
         pd.testing.assert_frame_equal(lake.search(queries), demo_lake.search(queries))
     assert lake.library.index.cache_info().currsize == 1
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        pd.DataFrame({"m/z": list(map(str, HEXANE)), "Intensity": list(map(str, HEXANE.values()))}),
+        pd.DataFrame({"mz": [list(HEXANE)], "intensity": [list(HEXANE.values())], "retention_index": [pd.NA]}),
+        pa.table({"mz": list(HEXANE), "intensity": list(HEXANE.values())}),
+        pd.Series(HEXANE),
+        HEXANE.items(),
+        io.StringIO("".join(f"{mz} {height}\n" for mz, height in HEXANE.items())),
+    ],
+)
+def test_one_spectrum_in_any_container_is_one_query(measured, query):
+    assert measured.search(query, top=1)[["id", "score"]].values.tolist() == [["a", pytest.approx(1)]]
+
+
+def test_a_long_frame_has_a_query_for_each_name(demo_lake):
+    peaks = demo_lake.table("spectra").head(2).explode(["mz", "intensity"])
+    assert demo_lake.search(peaks, top=1)[["query", "name"]].values.tolist() == [["Caffeine"] * 2, ["Nicotine"] * 2]
+
+
+def test_duplicates_outside_the_retention_window_are_not_listed(measured):
+    query = pd.DataFrame({"mz": [list(HEXANE)], "intensity": [list(HEXANE.values())], "retention_index": [599]})
+    assert [list(measured.search(query, ri_window=width)["all_ids"][0]) for width in (1, 2)] == [["a"], ["a", "b"]]
+
+
+def test_a_record_with_only_a_formula_has_a_mass_and_joins_its_duplicates(demo_lake, scheduler, tmp_path):
+    fields = "Name: NIST style\nFormula: C7H8\nInChIKey: YXFVVABEGXRONW-UHFFFAOYSA-N"
+    (tmp_path / "own.msp").write_text(f"{fields}\nNum Peaks: 3\n65 120; 91 999; 92 700")
+    own = screening.run(tmp_path / "own.msp", tmp_path / "own", measured=True, scheduler=scheduler)
+    hits = screening.search([own, demo_lake], {65: 120, 91: 999, 92: 700}, mass=92)
+    assert hits["all_ids"].map(list).tolist() == [["own:1", "108-88-3"]]
+
+
+def test_an_index_that_was_written_over_is_refused(demo_lake, tmp_path):
+    lake = shutil.copytree(demo_lake.path, tmp_path / "lake")
+    shutil.copy(lake / "index/000001.bin", lake / "index/000000.bin")
+    with pytest.raises(ScreeningError, match=r"000000\.bin is missing or damaged"):
+        screening.search(lake, HEXANE)
+
+
+@pytest.mark.parametrize(
+    ("query", "options", "remark"),
+    [
+        (HEXANE, {"formula": "C99"}, "no compound passes the filters"),
+        (HEXANE, {"scan_range": "100:200"}, "no peak lies in the scan range"),
+        (HEXANE, {"ri_window": 5}, "No compound has a retention index"),
+        ({149: 999, 177: 280}, {}, "give --scan-range"),
+    ],
+)
+def test_a_search_that_may_mislead_says_why(demo_lake, caplog, query, options, remark):
+    demo_lake.search(query, **options)
+    assert remark in caplog.text
+
+
+def test_a_pasted_odd_number_is_not_dropped(demo_lake):
+    with pytest.raises(ScreeningError, match="43:999 58"):
+        demo_lake.search("43:999 58")
+
+
+def test_numbers_in_text_columns_are_compared_as_numbers_or_refused(scheduler, tmp_path):
+    frame = pd.DataFrame({"smiles": ["C", "N", "O"], "ppb": ["5.0", "0,5", "05"], "count": ["1,200", "3", "4"]})
+    lake = screening.run(frame, tmp_path / "lake", ei_model="paper", scheduler=scheduler)
+    kept = [lake.table("compounds", where=text)["smiles"].tolist() for text in ("ppb=5", "ppb=>1", "ppb=05")]
+    assert kept == [["C"], ["C", "O"], ["O"]]
+    for filters, message in ({"where": "count<10"}, "decimals or thousands"), ({"formula": []}, "empty list"):
+        with pytest.raises(ScreeningError, match=message):
+            lake.table("compounds", **filters)

@@ -67,7 +67,7 @@ def _first_two_columns(rows: Rows) -> Rows:
     widths = {number: len(list(takewhile(is_number, row))) for number, row in rows.items()}
     usual = sorted(widths.values())[(len(widths) - 1) // 2]
     if len(rows) == 1:
-        usual = min(usual, 3)
+        usual = 2  # On a single line, a third number is more likely the start of a second peak.
     return {number: row[:2] if widths[number] == usual else [*row, "?"] for number, row in rows.items()}
 
 
