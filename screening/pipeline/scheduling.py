@@ -65,7 +65,8 @@ def derivatives_of(client: Client, work: Work, partitions: list[Partition], sche
 def _submit(client: Client, work: Work, partition: Partition, stages: list[str], pieces: int) -> list[Future]:
     if pieces <= 1:
         return [client.submit(run_partition, work, partition, stages, pure=False)]
-    tasks, committed = [], None
+    tasks: list[Future] = []
+    committed = None
     for stage in stages:
         computed = [
             client.submit(compute_piece, work, partition, stage, piece, pieces, committed, pure=False)
