@@ -264,7 +264,10 @@ def process(inputs):
         if molecule is None or not molecule.GetNumAtoms():
             continue
         if "." in text:
-            molecule = rdMolStandardize.ChargeParent(molecule)
+            try:
+                molecule = rdMolStandardize.ChargeParent(molecule)
+            except Chem.MolSanitizeException:
+                continue
         row["smiles"], row["inchikey"] = Chem.MolToSmiles(molecule), Chem.MolToInchiKey(molecule)
         if not Chem.GetFormalCharge(molecule) and (values := featurise(molecule)):
             features.append((row, values))

@@ -30,7 +30,8 @@ def main():
         seconds(*command)
     lists = {
         "pubchem up to 300 Da": up_to_300_da(smiles_of("pubchem")),
-        "moses up to 300 Da": up_to_300_da(smiles_of("moses", 150_000)),
+        "moses up to 300 Da": up_to_300_da(smiles_of("moses", 100_000)),
+        "all of pubchem, whose heavier molecules only the default model predicts": smiles_of("pubchem"),
     }
     for name, smiles in lists.items():
         times = {label: seconds(*command) for label, command in contenders(smiles_file("compounds", smiles))}
