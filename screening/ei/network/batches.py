@@ -20,7 +20,7 @@ from screening.ei.network.features import Features, conditions, featurise
 from screening.ei.network.plan import Shape
 
 PATTERN = 16
-_MOST_THREADS = 12
+_MOST_THREADS = 6
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 

@@ -14,6 +14,7 @@ from screening.chem.formulas import CARBON, HYDROGEN
 from screening.chem.graphs import Graphs
 from screening.ei.network.batches import Examples
 from screening.ei.network.fitting import fit
+from screening.ei.network.inference import infer
 from screening.ei.network.learner import Learner
 from screening.ei.network.network import Network
 from screening.ei.network.plan import Plan
@@ -21,6 +22,7 @@ from screening.ei.network.teaching import label
 
 Progress = Callable[[str, int, int], None]
 
+_BLOCK = 8192
 _GAS_ATOMS = 5
 _GAS_REPEATS = 3
 _STANDARD_EV = 50
@@ -29,8 +31,8 @@ _STANDARD_EV = 50
 def is_gas(smiles: Sequence[str]) -> NDArray[np.bool_]:
     """Very small or without carbon. Such a molecule has no relatives to learn from."""
     flags = [np.zeros(0, bool)]
-    for first in range(0, len(smiles), 8192):
-        counts = Graphs.from_smiles(smiles[first : first + 8192]).counts
+    for first in range(0, len(smiles), _BLOCK):
+        counts = Graphs.from_smiles(smiles[first : first + _BLOCK]).counts
         flags.append((counts.sum(1) - counts[:, HYDROGEN] <= _GAS_ATOMS) | (counts[:, CARBON] == 0))
     return np.concatenate(flags)
 
@@ -44,6 +46,8 @@ def train_network(
     checkpoints: Path,
     progress: Progress,
 ) -> Network:
+    if parent and not plan.teachers:
+        measured = _with_judgements_of(parent, measured)
     examples, rows = measured, _showings(measured)
     with _training_state(plan.seed, device):
         if plan.teachers:
@@ -71,6 +75,13 @@ def train_network(
             learner = Learner(parent.requires_grad_(True), gentle)
         fit([learner], examples, rows, plan.seed, checkpoints / "network.safetensors", partial(progress, "Training"))
     return learner.average
+
+
+def _with_judgements_of(parent: Network, measured: Examples) -> Examples:
+    """Hold a network to what it learnt of its teachers' doubts, or fine-tuning would wear its confidence away."""
+    blocks = (Graphs.from_smiles(measured.smiles[at : at + _BLOCK].tolist()) for at in range(0, len(measured), _BLOCK))
+    qualities = [infer(parent, block, np.arange(len(block))).qualities[:, 1:] for block in blocks]
+    return replace(measured, qualities=np.concatenate(qualities))
 
 
 def _showings(examples: Examples) -> NDArray[np.int64]:
