@@ -38,11 +38,7 @@ def run(
     """
     settings = {name: value for name, value in locals().items() if name not in ("inputs", "progress")}
     sources = as_sources(inputs)
-    files = [
-        Path(each)
-        for each in sources
-        if isinstance(each, str | Path) and Path(each).suffix.lower() == ".toml"
-    ]
+    files = [Path(each) for each in sources if isinstance(each, str | Path) and Path(each).suffix.lower() == ".toml"]
     if len(files) > 1:
         raise ScreeningError("A run takes one job file: list all the inputs in it.")
     job = make_job(*files, **settings)

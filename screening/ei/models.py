@@ -24,9 +24,7 @@ def model_folder(model: str | Path) -> Path:
     """The folder of `default`, `paper` or a trained model."""
     folder = SHIPPED[model] if model in SHIPPED else Path(model)
     if not (folder / MANIFEST).is_file():
-        raise ScreeningError(
-            f"{model} is not an EI model: use default, paper, or a folder made by `train ei`."
-        )
+        raise ScreeningError(f"{model} is not an EI model: use default, paper, or a folder made by `train ei`.")
     return folder
 
 
@@ -37,9 +35,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     except (ValueError, KeyError, TypeError):
         known = False
     if not known:
-        raise ScreeningError(
-            f"{folder / MANIFEST} does not describe an EI model: use a folder made by `train ei`."
-        )
+        raise ScreeningError(f"{folder / MANIFEST} does not describe an EI model: use a folder made by `train ei`.")
     return manifest
 
 

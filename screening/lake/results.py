@@ -35,6 +35,4 @@ def commit_results(
     if index is not None:
         files[layout.index(partition.number)] = index
     kinds = Counter(reason.partition(":")[0] for reason in rejects["reason"].to_pylist())
-    commits.commit(
-        catalog.store, catalog.staging, stage, partition.number, files, len(columns.rows), dict(kinds)
-    )
+    commits.commit(catalog.store, catalog.staging, stage, partition.number, files, len(columns.rows), dict(kinds))

@@ -66,9 +66,7 @@ def decode(array: Array, shard: BinaryIO, offsets: NDArray[np.int64], partition_
     ):
         if start != _ABSENT:
             shard.seek(start)
-            chunk[:] = np.frombuffer(
-                _ZSTD.decompress(_without_crc(shard.read(length)), chunk.nbytes), array.dtype
-            )
+            chunk[:] = np.frombuffer(_ZSTD.decompress(_without_crc(shard.read(length)), chunk.nbytes), array.dtype)
     return values[position * CHUNK_ROWS + offsets % CHUNK_ROWS]
 
 

@@ -72,7 +72,5 @@ class Store:
             try:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
-                raise ScreeningError(
-                    f"Another run is writing {self.root}: wait for it, or stop it."
-                ) from None
+                raise ScreeningError(f"Another run is writing {self.root}: wait for it, or stop it.") from None
             yield

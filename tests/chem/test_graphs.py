@@ -52,9 +52,7 @@ def by_rdkit(smiles):
 
 
 def each_of(graphs):
-    atom_fields = (
-        "element hydrogens charge aromatic isotope chiral radicals degree valence hybridization atom_ring"
-    )
+    atom_fields = "element hydrogens charge aromatic isotope chiral radicals degree valence hybridization atom_ring"
     atoms = np.column_stack([getattr(graphs, field) for field in atom_fields.split()]).tolist()
     bonds = np.column_stack([graphs.bond_order, graphs.conjugated, graphs.stereo, graphs.bond_ring]).tolist()
     for index in range(len(graphs)):
@@ -88,9 +86,7 @@ def test_real_lists_equal_rdkit(data, name):
             continue
     graphs = Graphs.from_smiles([structure.smiles for structure in structures])
     formulas = formula_text(graphs.counts).to_pylist()
-    covered = [
-        each.smiles for each, formula in zip(structures, formulas, strict=True) if each.formula == formula
-    ]
+    covered = [each.smiles for each, formula in zip(structures, formulas, strict=True) if each.formula == formula]
     assert len(covered) > 0.9 * len(structures)
     assert disagreements([smiles for smiles in covered if "[H]" not in smiles]) == []
 
