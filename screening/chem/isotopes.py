@@ -58,17 +58,3 @@ def fill_pattern(counts: NDArray[np.integer], pattern: NDArray[np.float32]) -> t
         while length > 1 and pattern[length - 1] < NEGLIGIBLE:
             length -= 1
     return first, length
-
-
-@njit(cache=True)
-def spectra_of_ions(
-    molecules: int, molecule: NDArray[np.integer], counts: NDArray[np.integer], amount: NDArray[np.float32]
-) -> NDArray[np.float32]:
-    """Add each ion's pattern, times its amount, to its molecule's spectrum."""
-    spectra = np.zeros((molecules, MZ_COLUMNS), np.float32)
-    pattern = np.empty(PATTERN_WIDTH, np.float32)
-    for ion in range(len(counts)):
-        first, length = fill_pattern(counts[ion], pattern)
-        for peak in range(min(length, MZ_COLUMNS - first)):
-            spectra[molecule[ion], first + peak] += amount[ion] * pattern[peak]
-    return spectra

@@ -4,8 +4,7 @@ import pytest
 
 import screening
 from screening.chem.formulas import ELEMENTS, atoms_of
-from screening.chem.isotopes import spectra_of_ions
-from tests.support import DEMO
+from tests.support import DEMO, spectra_of_ions
 
 
 def test_one_row_for_each_input_in_order():

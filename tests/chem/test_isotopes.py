@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from rdkit import Chem
 
 from screening.chem.formulas import ELEMENTS, ISOTOPES, cation_mz, formula_text
-from screening.chem.isotopes import spectra_of_ions
+from tests.support import spectra_of_ions
 
 
 def counts(**atoms):

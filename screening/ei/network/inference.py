@@ -95,7 +95,7 @@ def _spectra(
     fewest: Integers,
     deuterium: NDArray[np.float32],
 ) -> NDArray[np.float32]:
-    """As `spectra_of_ions`, but quicker: the ions of a row share the pattern of their heavy atoms."""
+    """Add up the ions' isotope patterns. The ions of a row share the pattern of their heavy atoms."""
     spectra = np.zeros((molecules, MZ_COLUMNS), np.float32)
     pattern, hydrogen = np.empty(PATTERN_WIDTH, np.float32), np.zeros(WINDOW + 3, np.float32)
     for row in range(len(ratios)):

@@ -8,11 +8,11 @@ from safetensors.torch import load_file, save_file
 
 from screening.chem.formulas import formula_text
 from screening.chem.graphs import Graphs
-from screening.chem.isotopes import spectra_of_ions
 from screening.ei.models import load_model, model_folder
 from screening.ei.network import inference
 from screening.ei.prediction import ION_CUTOFF
 from screening.errors import ScreeningError
+from tests.support import spectra_of_ions
 
 MOLECULES = [
     Chem.CanonSmiles(smiles)

@@ -9,9 +9,9 @@ from rdkit import Chem
 import screening
 from screening.chem.formulas import formula_text
 from screening.chem.graphs import Graphs
-from screening.chem.isotopes import spectra_of_ions
 from screening.ei.models import load_model, model_folder
 from screening.ei.paper import isotope_step
+from tests.support import spectra_of_ions
 
 SAMPLES = "CCO Clc1ccccc1 N [H][H] F[C](F)C(F)(F)F FI(F)F OB(O)c1ccccc1 CSCC[Si](C)(C)Br ClC(Cl)(Cl)Cl"
 SMILES = [Chem.CanonSmiles(smiles) for smiles in SAMPLES.split()]
