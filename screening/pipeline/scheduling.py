@@ -1,10 +1,12 @@
 """Keep a cluster fed with a bounded window of tasks."""
 
 import logging
+import random
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import suppress
+from itertools import cycle, islice
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -30,14 +32,15 @@ def run_partitions(client: Client, work: Work, todo: list[tuple[Partition, list[
     last_tasks: set[Future] = set()  # One for each partition in flight.
     threads = 1
     while waiting or worth:
-        had_workers, threads = threads, _threads(client)
+        slots = _slots(client)
+        had_workers, threads, workers = threads, len(slots), cycle(random.sample(slots, len(slots)))
         if had_workers and not threads:
             log.warning("The cluster has no workers: waiting for one. Ctrl-C stops, and the same command resumes.")
         while waiting and len(last_tasks) < _TASKS_PER_THREAD * threads:
             # The last partitions, and so all of a short list, are shared out so that no worker idles.
             pieces = _PIECES_PER_THREAD * threads // min(len(todo), threads) if len(waiting) <= threads else 1
             partition, stages = waiting.popleft()
-            tasks = _submit(client, work, partition, stages, min(pieces, partition.rows // SMALLEST_PIECE))
+            tasks = _submit(client, work, partition, stages, min(pieces, partition.rows // SMALLEST_PIECE), workers)
             for task in tasks:
                 worth[task] = partition.rows / len(tasks)
                 task.add_done_callback(ended.put)
@@ -56,30 +59,40 @@ def derivatives_of(client: Client, work: Work, partitions: list[Partition], sche
     running: deque[Future] = deque()
     for partition in partitions:
         running.append(client.submit(list_derivatives, work, partition, scheme, pure=False))
-        if len(running) >= _TASKS_PER_THREAD * _threads(client):
+        if len(running) >= _TASKS_PER_THREAD * len(_slots(client)):
             yield from _result(running.popleft())
     for future in running:
         yield from _result(future)
 
 
-def _submit(client: Client, work: Work, partition: Partition, stages: list[str], pieces: int) -> list[Future]:
+def _submit(
+    client: Client, work: Work, partition: Partition, stages: list[str], pieces: int, workers: Iterator[str]
+) -> list[Future]:
     if pieces <= 1:
         return [client.submit(run_partition, work, partition, stages, pure=False)]
     tasks: list[Future] = []
     committed = None
     for stage in stages:
+        # Left to itself, Dask puts every piece on the worker that made the commit before, and steals them late.
         computed = [
-            client.submit(compute_piece, work, partition, stage, piece, pieces, committed, pure=False)
-            for piece in range(pieces)
+            client.submit(
+                compute_piece,
+                *(work, partition, stage, piece, pieces, committed),
+                pure=False,
+                workers=worker,
+                allow_other_workers=True,
+            )
+            for piece, worker in enumerate(islice(workers, pieces))
         ]
         committed = client.submit(commit_stage, work, partition, stage, *computed, pure=False, priority=1)
         tasks += [*computed, committed]
     return tasks
 
 
-def _threads(client: Client) -> int:
+def _slots(client: Client) -> list[str]:
+    """Each worker's address, once for each of its threads."""
     try:
-        return sum(client.nthreads().values())
+        return [worker for worker, threads in client.nthreads().items() for _ in range(threads)]
     except (OSError, AttributeError, RuntimeError):  # What a client raises depends on how far it has closed.
         raise _no_scheduler() from None
 
