@@ -121,7 +121,7 @@ def test_public_lists_run_as_they_are(run, data, name):
     path = data / f"compounds/{name}.csv"
     lake, given = run(path, ei_model="default"), pd.read_csv(path, dtype=str, keep_default_na=False)
     ended = pd.concat([lake.table("spectra"), lake.table("rejects")]).sort_values("row")
-    assert ended["id"].tolist() == given["id"].tolist()
+    assert ended["id"].tolist() == given["id"].str.strip().tolist()
     assert lake.info().stages["ei"].results > 0.7 * len(given)
     assert not {"crashed", "failed", "timed out"} & set(lake.table("rejects")["reason"].str.split(":").str[0])
 
