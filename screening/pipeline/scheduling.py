@@ -12,6 +12,8 @@ from typing import Any
 
 import pyarrow as pa
 from distributed import Client, Future, KilledWorker
+from distributed.client import ClosedClientError
+from distributed.comm import CommClosedError
 
 from screening.errors import ScreeningError
 from screening.lake.catalog import Partition
@@ -27,6 +29,13 @@ _SECONDS_BETWEEN_LOOKS = 5
 
 def run_partitions(client: Client, work: Work, todo: list[tuple[Partition, list[str]]]) -> Iterator[float]:
     """Run each partition's missing stages, and yield the rows' worth of work in each task as it ends."""
+    try:
+        yield from _feed(client, work, todo)
+    except ClosedClientError:
+        raise _no_scheduler() from None
+
+
+def _feed(client: Client, work: Work, todo: list[tuple[Partition, list[str]]]) -> Iterator[float]:
     waiting, ended = deque(todo), SimpleQueue[Future]()
     worth: dict[Future, float] = {}
     last_tasks: set[Future] = set()  # One for each partition in flight.
@@ -49,7 +58,8 @@ def run_partitions(client: Client, work: Work, todo: list[tuple[Partition, list[
             task = ended.get(timeout=_SECONDS_BETWEEN_LOOKS)
             # A piece's columns stay on its worker, and if it fails, so does the partition's last task.
             if task in last_tasks:
-                _result(task)
+                if task.status != "finished":
+                    _result(task)
                 last_tasks.remove(task)
             yield worth.pop(task)
 
@@ -104,7 +114,7 @@ def _result(future: Future) -> Any:
         raise ScreeningError(
             "Workers keep dying, perhaps for lack of memory: run the same command with fewer to resume."
         ) from None
-    except CancelledError:
+    except (CancelledError, CommClosedError):
         raise _no_scheduler() from None
 
 
