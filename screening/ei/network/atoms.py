@@ -94,10 +94,10 @@ def environments(
 @njit(cache=True, nogil=True)
 def distances_and_shells(
     atom_start: Integers, neighbour_start: Integers, neighbour: Integers, classes: Integers, largest: int
-) -> tuple[NDArray[np.uint8], NDArray[np.float32]]:
+) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
     """Each atom's distance in bonds to its molecule's atoms, and their number by distance and class."""
     distances = np.full((len(classes), largest), FAR, np.uint8)
-    shells = np.zeros((len(classes), SHELL_FEATURES), np.float32)
+    shells = np.zeros((len(classes), SHELL_FEATURES), np.uint8)
     queue = np.empty(largest, np.int32)
     for molecule in range(len(atom_start) - 1):
         first = atom_start[molecule]

@@ -52,7 +52,7 @@ def featurise(graphs: Graphs, shape: Shape) -> Features:
         "atom_codes": codes,
         "atom_hashes": hashes,
         "atom_weights": weights,
-        "atom_shells": np.sqrt(shells),
+        "atom_shells": shells,
         "edge_source": graphs.neighbour,
         "edge_target": _owners(graphs.neighbour_start),
         "edge_code": bonds[graphs.neighbour_bond],
@@ -72,12 +72,12 @@ def featurise(graphs: Graphs, shape: Shape) -> Features:
         "formula_molecule": formula_molecule,
         "formula_counts": formulas.counts,
         "formula_masses": formulas.masses,
-        "formula_possible": (formulas.masses > 0).astype(np.float32),
         "formula_fewest": formulas.fewest,
         "formula_codes": formulas.codes,
         "formula_hashes": formulas.hashes,
-        "formula_relatives": formulas.relatives,
     }
+    if shape.relative_width:
+        arrays["formula_relatives"] = formulas.relatives
     if shape.attention_heads:
         seated = distances[:, : atoms.SEATS - 1]
         arrays["atom_place"] = np.arange(len(codes)) - graphs.atom_start[graphs.atom_molecule]

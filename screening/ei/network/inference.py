@@ -1,6 +1,6 @@
-"""Run networks on molecules: their ions and spectra, in chunks of bounded size."""
+"""From molecules to ions and spectra, in three steps that may run on different machines. Only `run` uses a GPU."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import comb
 from typing import NamedTuple
 
@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from screening.chem.formulas import ELEMENTS, HYDROGEN, ISOTOPES, MZ_COLUMNS
 from screening.chem.graphs import Graphs, Integers
 from screening.chem.isotopes import MOST_ATOMS, PATTERN_WIDTH, fill_pattern
-from screening.ei.network.features import conditions, featurise, tensors
+from screening.ei.network.features import Features, conditions, featurise, tensors
 from screening.ei.network.network import QUALITIES, Network
+from screening.ei.network.plan import Shape
 from screening.ei.network.subformulas import WINDOW
 from screening.ei.prediction import ION_CUTOFF, Ions
 
@@ -28,6 +29,24 @@ _DEUTERIUM = np.array(
 )
 
 
+class Chunk(NamedTuple):
+    """Molecules that pass through the network together."""
+
+    rows: NDArray[np.integer]
+    features: Features
+
+
+class Amounts(NamedTuple):
+    """What the network makes of a chunk. From `owner` on, each array has a row for each heavy-atom formula."""
+
+    rows: NDArray[np.integer]
+    qualities: NDArray[np.float32]
+    owner: Integers  # The index in `rows`.
+    formulas: NDArray[np.uint8]
+    fewest: Integers  # The hydrogens of the first slot.
+    amounts: NDArray[np.float32]  # [formula, slot]
+
+
 class Inferred(NamedTuple):
     spectra: NDArray[np.float32]
     ions: Ions
@@ -36,24 +55,36 @@ class Inferred(NamedTuple):
 
 def infer(network: Network, graphs: Graphs, rows: NDArray[np.integer]) -> Inferred:
     """Predict the molecules at `rows`, which must be in range, at 70 eV. The others get zeros."""
-    device = network.device
-    spectra = np.zeros((len(graphs), MZ_COLUMNS), np.float32)
-    qualities = np.zeros((len(graphs), QUALITIES), np.float32)
+    chunks = prepare(graphs, rows, network.shape, network.device.type)
+    return draw(len(graphs), (run(network, chunk) for chunk in chunks))
+
+
+def prepare(graphs: Graphs, rows: NDArray[np.integer], shape: Shape, device_type: str) -> Iterator[Chunk]:
+    for chunk in _chunks(graphs, rows, _CHUNK_ATOMS[device_type]):
+        standard = conditions(np.full(len(chunk), 70.0), np.zeros(len(chunk)))
+        yield Chunk(chunk, featurise(graphs.take(chunk), shape) | standard)
+
+
+@torch.inference_mode()
+def run(network: Network, chunk: Chunk) -> Amounts:
+    features = chunk.features
+    output = network(tensors(features, network.device), int(features["molecule_mass"].max()) + 1)
+    formulas = (features[f"formula_{name}"] for name in ("molecule", "counts", "fewest"))
+    return Amounts(chunk.rows, output.qualities.cpu().numpy(), *formulas, output.amounts.cpu().numpy())
+
+
+def draw(molecules: int, parts: Iterable[Amounts]) -> Inferred:
+    spectra = np.zeros((molecules, MZ_COLUMNS), np.float32)
+    qualities = np.zeros((molecules, QUALITIES), np.float32)
     found = [(np.empty(0, np.int32), np.empty((0, len(ELEMENTS)), np.uint8), np.empty(0, np.float32))]
-    for chunk in _chunks(graphs, rows, _CHUNK_ATOMS[device.type]):
-        features = featurise(graphs.take(chunk), network.shape)
-        features |= conditions(np.full(len(chunk), 70.0), np.zeros(len(chunk)))
-        with torch.inference_mode():
-            output = network(tensors(features, device), int(features["molecule_mass"].max()) + 1)
-        owner, formulas, fewest = (features[f"formula_{name}"] for name in ("molecule", "counts", "fewest"))
-        ratios = _branching_ratios(len(chunk), output.amounts.cpu().numpy(), owner)
-        unscaled = _spectra(len(chunk), ratios, owner, formulas, fewest, _DEUTERIUM)
-        spectra[chunk] = unscaled / unscaled.max(axis=1, keepdims=True)
-        qualities[chunk] = output.qualities.cpu().numpy()
-        row, slot = np.divmod(np.flatnonzero(ratios >= ION_CUTOFF), WINDOW)
-        counts = formulas.take(row, axis=0)
-        counts[:, HYDROGEN] = fewest[row] + slot
-        found.append((chunk[owner[row]].astype(np.int32), counts, ratios[row, slot]))
+    for rows, judged, owner, formulas, fewest, amounts in parts:
+        ratios = _branching_ratios(len(rows), amounts, owner)
+        unscaled = _spectra(len(rows), ratios, owner, formulas, fewest, _DEUTERIUM)
+        spectra[rows], qualities[rows] = unscaled / unscaled.max(axis=1, keepdims=True), judged
+        formula, slot = np.divmod(np.flatnonzero(ratios >= ION_CUTOFF), WINDOW)
+        counts = formulas.take(formula, axis=0)
+        counts[:, HYDROGEN] = fewest[formula] + slot
+        found.append((rows[owner[formula]].astype(np.int32), counts, ratios[formula, slot]))
     molecule, counts, ratio = map(np.concatenate, zip(*found, strict=True))
     order = np.argsort(molecule, kind="stable")
     return Inferred(spectra, Ions(molecule[order], counts.take(order, axis=0), ratio[order]), qualities)

@@ -13,13 +13,13 @@ from safetensors.torch import load_file, save
 
 from screening.chem.graphs import Graphs
 from screening.ei.domain import outside_domain
-from screening.ei.models import MANIFEST, read_manifest
-from screening.ei.network import confidence, features
-from screening.ei.network.inference import infer
+from screening.ei.models import MODELS
+from screening.ei.network import confidence, features, inference
 from screening.ei.network.network import Network
 from screening.ei.network.plan import Shape
 from screening.ei.prediction import Prediction, out_of_range
 from screening.errors import ScreeningError
+from screening.model_folders import MANIFEST
 
 HEAVIEST = 1000
 WEIGHTS = "network.safetensors"
@@ -32,9 +32,20 @@ class NetworkModel:
     trained_on: dict[str, int]  # Molecules by class of `ei.domain`.
 
     def predict(self, graphs: Graphs) -> Prediction:
+        return self.finish(graphs, self.run(self.featurise(graphs, self.network.device.type)))
+
+    def featurise(self, graphs: Graphs, device: str) -> list[inference.Chunk]:
+        """The arrays for `run`, in chunks that suit the device that it will use. This step uses none."""
+        accepted = np.flatnonzero(~out_of_range(graphs, HEAVIEST).astype(bool))
+        return list(inference.prepare(graphs, accepted, self.network.shape, device.partition(":")[0]))
+
+    def run(self, chunks: list[inference.Chunk]) -> list[inference.Amounts]:
+        return [inference.run(self.network, chunk) for chunk in chunks]
+
+    def finish(self, graphs: Graphs, amounts: list[inference.Amounts]) -> Prediction:
         reasons = out_of_range(graphs, HEAVIEST)
         accepted = ~reasons.astype(bool)
-        inferred = infer(self.network, graphs, np.flatnonzero(accepted))
+        inferred = inference.draw(len(graphs), amounts)
         expected = np.full(len(graphs), np.nan, np.float32)
         if self.calibration is not None:
             evidence = confidence.evidence(inferred, graphs.nominal_mass)
@@ -59,7 +70,7 @@ class NetworkModel:
 
 
 def load(folder: Path, device: str = "cpu") -> NetworkModel:
-    manifest, place = read_manifest(folder), torch_device(device)
+    manifest, place = MODELS.manifest(folder), torch_device(device)
     if manifest.get("features") != features.VERSION:
         raise ScreeningError(f"{folder} was trained by another version of screening: train it again.")
     try:

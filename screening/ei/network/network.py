@@ -110,7 +110,7 @@ class Network(nn.Module):
         qualities = self.qualities(summary if shape.joint else summary.detach())
 
         formulas = take(self.molecule_out(molecule), batch["formula_molecule"])
-        formulas.add_(self.formula_codes(batch["formula_codes"]))
+        formulas.add_(self.formula_codes(batch["formula_codes"].int()))
         if shape.formula_rows:
             formulas.add_(self.formula_hashes.hashed(batch["formula_hashes"]))
         direct, fragments = self._fragments(batch, self._sides(batch, atoms, total, formulas), formulas)
@@ -118,7 +118,7 @@ class Network(nn.Module):
         return Output(*self._blend(batch, amounts, fingerprint, molecule, columns), qualities)
 
     def _atoms(self, batch: Batch, context: Tensor) -> Tensor:
-        atoms = self.shells(batch["atom_shells"]).add_(self.atom_codes(batch["atom_codes"]))
+        atoms = self.shells(batch["atom_shells"].float().sqrt_()).add_(self.atom_codes(batch["atom_codes"]))
         atoms.add_(take(context, batch["atom_molecule"]))
         if self.shape.environment_rows:
             hashes = batch["atom_hashes"][:, 1:3]
@@ -165,13 +165,13 @@ class Network(nn.Module):
         for layer in self.formula_layers:
             formulas = layer(formulas, batch)
         scale, further = bounded_exp(self.slots(self.formula_norm(formulas))).split(WINDOW, 1)
-        return (direct * scale).add_(further, alpha=_UNEXPLAINED) * batch["formula_possible"]
+        return (direct * scale).add_(further, alpha=_UNEXPLAINED) * batch["formula_masses"].clamp(max=1).float()
 
     def _blend(
         self, batch: Batch, amounts: Tensor, fingerprint: Tensor, molecule: Tensor, columns: int
     ) -> tuple[Tensor, tuple[Tensor, ...], Tensor]:
         """Mix in the fingerprint's spectrum. The ions of one mass share it as they share the fragments'."""
-        cells = batch["formula_masses"] + batch["formula_molecule"][:, None] * columns
+        cells = batch["formula_masses"].int().add_(batch["formula_molecule"][:, None] * columns)
         spectrum = sum_into(amounts.flatten(), cells.flatten(), len(molecule) * columns).view(-1, columns)
         shares = amounts / take(spectrum.flatten() + 1e-15, cells)
         mass = torch.arange(columns, device=self.device)

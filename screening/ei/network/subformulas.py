@@ -36,10 +36,10 @@ _SALTS = scramble.py_func(np.arange(_COLUMNS))
 class Subformulas(NamedTuple):
     start: Integers
     counts: NDArray[np.uint8]  # Without hydrogen.
-    masses: Integers  # The nominal mass of each slot's ion, or 0 if there can be none.
+    masses: NDArray[np.int16]  # The nominal mass of each slot's ion, or 0 if there can be none.
     fewest: Integers  # The hydrogens of slot 0, which may be negative.
     saturated: Integers  # The hydrogens of the saturated neutral molecule.
-    codes: Integers
+    codes: NDArray[np.int16]
     hashes: Integers  # Of the formula and of the loss.
     relatives: Integers  # Formulas one small loss away, and the complement; itself where there is none.
     of_fragment: Integers
@@ -56,7 +56,7 @@ def _slot(table: Integers, keys: NDArray[np.int64], key: int) -> int:
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _fill_codes(codes: Integers, row: int, at: int, base: int, counts: NDArray[np.int64]) -> None:
+def _fill_codes(codes: NDArray[np.int16], row: int, at: int, base: int, counts: NDArray[np.int64]) -> None:
     codes[row, at] = base + min(counts[CARBON], 47)
     codes[row, at + 1] = base + 48 + min(counts[_N], 7)
     codes[row, at + 2] = base + 56 + min(counts[_O], 15)
@@ -159,10 +159,10 @@ def _describe(
     richest: Integers,
     saturated: Integers,
     lacking: Integers,
-) -> tuple[Integers, Integers, Integers, Integers]:
+) -> tuple[NDArray[np.int16], Integers, NDArray[np.int16], Integers]:
     rows = start[-1]
-    masses, fewest = np.empty((rows, WINDOW), np.int32), np.empty(rows, np.int32)
-    codes, hashes = np.empty((rows, CODE_COLUMNS), np.int32), np.empty((rows, 2), np.int32)
+    masses, fewest = np.empty((rows, WINDOW), np.int16), np.empty(rows, np.int32)
+    codes, hashes = np.empty((rows, CODE_COLUMNS), np.int16), np.empty((rows, 2), np.int32)
     kept, lost = np.zeros(_COLUMNS, np.int64), np.zeros(_COLUMNS, np.int64)
     for molecule in range(len(totals)):
         hydrogens = totals[molecule, HYDROGEN]

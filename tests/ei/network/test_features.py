@@ -23,7 +23,7 @@ def graphs_of(*smiles):
 
 def ion_formulas(smiles):
     features = featurise(graphs_of(smiles), Shape())
-    row, slot = np.nonzero(features["formula_possible"])
+    row, slot = np.nonzero(features["formula_masses"])
     counts = features["formula_counts"][row]
     counts[:, 1] = features["formula_fewest"][row] + slot
     return formula_text(counts).to_pylist()

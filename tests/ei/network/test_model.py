@@ -1,4 +1,5 @@
 import json
+import pickle
 import shutil
 
 import numpy as np
@@ -8,7 +9,7 @@ from safetensors.torch import load_file, save_file
 
 from screening.chem.formulas import formula_text
 from screening.chem.graphs import Graphs
-from screening.ei.models import load_model, model_folder
+from screening.ei.models import MODELS, load_model
 from screening.ei.network import inference
 from screening.ei.prediction import ION_CUTOFF
 from screening.errors import ScreeningError
@@ -50,6 +51,18 @@ def test_a_result_does_not_depend_on_its_batch(model):
         alone, repeats = predict(model, smiles), slice(row, None, len(MOLECULES))
         assert np.abs(together.spectra[repeats] - alone.spectra).max() < 1e-4
         assert np.abs(together.confidence[repeats] - alone.confidence).max() < 1e-4
+
+
+@pytest.mark.parametrize("smiles", [[*MOLECULES * 8, "CC[Hg]C"], ["[He]"]])
+def test_the_steps_of_a_prediction_may_run_apart(model, smiles):
+    def sent(value):
+        return pickle.loads(pickle.dumps(value))
+
+    graphs = Graphs.from_smiles(smiles)
+    amounts = model.run(sent(model.featurise(graphs, "cuda:0")))
+    apart, together = model.finish(graphs, sent(amounts)), model.predict(graphs)
+    assert np.abs(apart.spectra - together.spectra).max() < 1e-4
+    assert apart.reasons.tolist() == together.reasons.tolist()
 
 
 def test_a_result_does_not_depend_on_atom_order(model):
@@ -135,7 +148,7 @@ def test_unfamiliar_chemistry_is_flagged(model):
     ],
 )
 def test_a_manifest_that_does_not_fit_is_refused(tmp_path, change, message):
-    folder = shutil.copytree(model_folder("default"), tmp_path / "model")
+    folder = shutil.copytree(MODELS.folder("default"), tmp_path / "model")
     manifest = folder / "manifest.json"
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | change))
     with pytest.raises(ScreeningError, match=message):
@@ -143,8 +156,8 @@ def test_a_manifest_that_does_not_fit_is_refused(tmp_path, change, message):
 
 
 def test_damaged_weights_are_refused(tmp_path):
-    folder = shutil.copytree(model_folder("default"), tmp_path / "model")
-    weights = load_file(model_folder("default") / "network.safetensors")
+    folder = shutil.copytree(MODELS.folder("default"), tmp_path / "model")
+    weights = load_file(MODELS.folder("default") / "network.safetensors")
     save_file(weights | {"slots.bias": weights["slots.bias"] * np.nan}, folder / "network.safetensors")
     with pytest.raises(ScreeningError, match="damaged"):
         load_model(folder)

@@ -7,7 +7,7 @@ import pytest
 from screening.chem.graphs import Graphs
 from screening.chem.structures import standardise
 from screening.ei.dataset import Dataset, hash_keys, read_training_keys
-from screening.ei.models import load_model, model_folder
+from screening.ei.models import MODELS, load_model
 from screening.ei.network import confidence, fitting
 from screening.ei.network.analogues import analogues, silylated
 from screening.ei.network.plan import Plan
@@ -53,7 +53,7 @@ def test_training_from_scratch_gives_a_model_that_matches_its_report(dataset, tm
 
 
 def test_fine_tuning_learns_the_instrument_and_keeps_the_domain(dataset, tmp_path):
-    before, after = train(dataset, tmp_path, settings(), start_from=model_folder("default"))["mean_cosine"]
+    before, after = train(dataset, tmp_path, settings(), start_from=MODELS.folder("default"))["mean_cosine"]
     assert 1 - after < (1 - before) / 2
     assert load_model(tmp_path).predict(Graphs.from_smiles(["CCBr"])).outside_domain.tolist() == [None]
 
