@@ -1,4 +1,4 @@
-"""Predict EI mass spectra for millions of compounds, store them in a lake, and search them."""
+"""Predict EI mass spectra, CIMS response and ionization cross sections for millions of compounds."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -8,23 +8,22 @@ from screening.version import __version__
 
 if TYPE_CHECKING:
     from screening import search
-    from screening.api.evaluate import evaluate
     from screening.api.lake import Lake, open_lake
+    from screening.api.models import evaluate, train
     from screening.api.predict import predict
     from screening.api.run import run
-    from screening.api.train import train
 
 __all__ = ["Lake", "ScreeningError", "__version__", "evaluate", "open_lake", "predict", "run", "search", "train"]
 
 # Each verb is imported when first used, so that a look-up never loads torch or Dask.
 _MODULES = {
     "Lake": "api.lake",
-    "evaluate": "api.evaluate",
+    "evaluate": "api.models",
     "open_lake": "api.lake",
     "predict": "api.predict",
     "run": "api.run",
     "search": "search",
-    "train": "api.train",
+    "train": "api.models",
 }
 
 

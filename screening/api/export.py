@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from screening.api.filters import Filters
 from screening.api.views import Results, check_table, predicted_by, write_results
+from screening.chem.formulas import BASE_PEAK, NO_RESULT
 from screening.errors import ScreeningError
 from screening.lake.records import PARSE
-from screening.lake.schema import BASE_PEAK, NO_RESULT, TABLES
+from screening.lake.schema import TABLES
 
 if TYPE_CHECKING:
     import pandas as pd

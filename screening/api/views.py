@@ -12,14 +12,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from screening.chem.formulas import mass_of
+from screening.chem.formulas import BASE_PEAK, mass_of
 from screening.chem.isotopologues import cation_peaks
 from screening.errors import ScreeningError
 from screening.formats.output import format_of
 from screening.formats.spectra import SPECTRUM_FORMATS, Spectra, write_spectra
 from screening.formats.strings import TEXT, concatenated, grouped
 from screening.formats.tables import TABLE_FORMATS, write_table
-from screening.lake.schema import BASE_PEAK, TABLES
+from screening.lake.schema import TABLES
 
 # What an exported spectrum's comment says after its origin.
 _REMARKS = {

@@ -34,6 +34,9 @@ ELECTRON_MASS = 0.000548579909
 
 # A unit-mass spectrum has this many columns, and column m holds nominal m/z m.
 MZ_COLUMNS = 1024
+# As it is stored and searched, its base peak has this height, and a row of NO_RESULT is no spectrum.
+BASE_PEAK = 9999
+NO_RESULT = 65535
 
 _ELEMENT_COUNT = re.compile(r"([A-Z][a-z]?)(\d*)")
 _MASS = dict(zip(ELEMENTS, EXACT_MASSES.tolist(), strict=True)) | {"D": ISOTOPES["H"][1][0]}

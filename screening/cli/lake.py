@@ -13,7 +13,7 @@ from screening.cli import options
 if TYPE_CHECKING:
     from screening.lake.summary import Summary
 
-_RESULTS = {"parse": "compounds", "ei": "spectra"}
+_RESULTS = {"parse": "compounds", "ei": "spectra", "cims": "CIMS predictions", "cross-sections": "cross sections"}
 
 
 @click.command(short_help="Show what a lake holds.")
@@ -51,8 +51,8 @@ def describe(summary: "Summary") -> str:
         remarks = [stage.settings["model"]] if "model" in stage.settings else []
         if "digest" in stage.settings:
             remarks = [f"model {remarks[0]} {stage.settings['digest'][:8]}"]
-        if stage.partitions < summary.partitions:
-            remarks.append(f"{stage.partitions:,} of {summary.partitions:,} partitions")
+        if stage.partitions_to_do:
+            remarks.append(f"{stage.partitions:,} of {stage.partitions + stage.partitions_to_do:,} partitions")
         lines.append(f"{stage.results:>12,} {_RESULTS[name]}" + (f" ({', '.join(remarks)})" if remarks else ""))
         lines += [f"{count:>16,} rejected: {kind}" for kind, count in stage.rejects.items()]
     return "\n".join(lines)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from screening.errors import ScreeningError
 from screening.lake import commits, layout, records
-from screening.lake.records import PARSE, Batch, Manifest, Marker
+from screening.lake.records import DERIVATIVE_STAGES, PARSE, STAGES, Batch, Manifest, Marker
 from screening.lake.store import Store
 
 
@@ -30,7 +30,7 @@ class Catalog:
             raise ScreeningError(f"{location} is not a lake: give the folder that `screening run --out` made.")
         self.manifest = records.load(Manifest, self.store, layout.MANIFEST)
         self.staging = layout.staging(self.manifest.id)
-        self.stages = [PARSE, *self.manifest.stages]
+        self.stages = [PARSE, *(stage for stage in STAGES if stage in self.manifest.stages)]
 
     @cached_property
     def batches(self) -> list[Batch]:
@@ -75,7 +75,9 @@ class Catalog:
         """For each partition that is not done, the stages that it lacks."""
         done = {stage: set(numbers) for stage, numbers in self.committed.items()}
         lacking = {
-            partition.number: [stage for stage in self.stages if partition.number not in done[stage]]
+            partition.number: [
+                stage for stage in self.stages_of(partition.number) if partition.number not in done[stage]
+            ]
             for partition in self.partitions
         }
         return {number: stages for number, stages in lacking.items() if stages}
@@ -97,6 +99,15 @@ class Catalog:
     @property
     def user_columns(self) -> list[str]:
         return list(dict.fromkeys(name for batch in self.batches for name in batch.columns))
+
+    def stages_of(self, partition: int) -> list[str]:
+        """Those that a partition has once it is done."""
+        derived = self.batches[self.partitions[partition].batch].derived_from is not None
+        return [stage for stage in self.stages if stage in DERIVATIVE_STAGES or not derived]
+
+    def done(self, partition: int) -> list[str]:
+        """The stages that a partition has now."""
+        return [stage for stage in self.stages_of(partition) if stage not in self.missing.get(partition, ())]
 
     def marker(self, stage: str, partition: int) -> Marker:
         return records.load(Marker, self.store, layout.marker(stage, partition))

@@ -36,16 +36,19 @@ class Reader:
         `row` is always read. A user's column that this partition's input lacked is left out.
         """
         wanted = None if columns is None else list(dict.fromkeys(["row", *columns]))
-        if stage := TABLES[name].stage:
-            stages = [stage]
-        else:
-            stages = [each for each in self.catalog.stages if each not in self.catalog.missing.get(partition, ())]
+        stages = [stage] if (stage := TABLES[name].stage) else self.catalog.done(partition)
         parts = []
         for stage in stages:
             key = layout.table(name, stage, partition)
             content = self._checked(key, self.catalog.marker(stage, partition).checksums[key])
             parts.append(parquet.decode(content, wanted, rows))
         return parts[0] if len(parts) == 1 else pa.concat_tables(parts).sort_by("row")
+
+    def results(self, name: str, partition: int) -> pa.Table:
+        """As `table`, but empty where the partition lacks the table's stage."""
+        if TABLES[name].stage in (None, *self.catalog.done(partition)):
+            return self.table(name, partition)
+        return TABLES[name].schema.empty_table()
 
     def no_compounds(self) -> pa.Table:
         """An empty `compounds` table with the user's columns of every input."""
@@ -70,7 +73,7 @@ class Reader:
     def array(self, name: str, rows: ArrayLike) -> NDArray:
         """The lines of an array at these rows, in the order given. Rows without a result hold the fill value."""
         array, rows = ARRAYS[name], np.asarray(rows, np.int64)
-        committed = set(self.catalog.committed[array.stage])
+        committed = set(self.catalog.committed.get(array.stage, ()))
         values = array.blank(len(rows))
         for number, mine in self._by_partition(rows):
             if not 0 <= number < len(self.catalog.partitions):

@@ -12,6 +12,10 @@ from screening.lake.store import Store
 FORMAT = 1
 # Parsing is every lake's first stage.
 PARSE = "parse"
+# The others, in the order in which they run.
+STAGES = ("ei", "cims", "cross-sections")
+# A derivative exists only in the gas chromatograph, so the rest stay with its parent.
+DERIVATIVE_STAGES = (PARSE, "ei")
 MEASURED = "measured"
 
 

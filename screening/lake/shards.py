@@ -14,26 +14,30 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from screening.lake import layout
-from screening.lake.schema import ARRAYS, CHUNK_ROWS, Array
+from screening.lake.records import Manifest
+from screening.lake.schema import ARRAYS, CHUNK_ROWS
+from screening.lake.schema.declaration import Array
 
 _ZSTD = pa.Codec("zstd", 3)
 _ABSENT = 2**64 - 1
 
 
-def metadata_files(rows: int, partition_size: int) -> Iterator[tuple[str, bytes]]:
-    """The key and content of each zarr.json, for arrays of this length."""
+def metadata_files(rows: int, manifest: Manifest) -> Iterator[tuple[str, bytes]]:
+    """The key and content of each zarr.json, for the arrays of the lake's stages at this length."""
     import zarr
     from zarr.codecs import Crc32cCodec, ZstdCodec
 
     files: dict = {}
     group = zarr.create_group(files)
     for name, array in ARRAYS.items():
+        if array.stage not in manifest.stages:
+            continue
         group.create_array(
             name,
             shape=(rows, array.width),
             dtype=array.dtype,
             chunks=(CHUNK_ROWS, array.width),
-            shards=(partition_size, array.width),
+            shards=(manifest.partition_size, array.width),
             compressors=[ZstdCodec(level=_ZSTD.compression_level), Crc32cCodec()],
             fill_value=array.fill_value,
             chunk_key_encoding={"name": "default", "separator": "."},

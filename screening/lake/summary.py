@@ -9,6 +9,7 @@ from screening.lake.catalog import Catalog
 @dataclass(frozen=True)
 class StageSummary:
     partitions: int
+    partitions_to_do: int
     results: int
     rejects: dict[str, int]  # By kind, the commonest first.
     bytes: int
@@ -33,6 +34,7 @@ def summarise(catalog: Catalog) -> Summary:
         rejects = sum((Counter(marker.rejects) for marker in markers), Counter[str]())
         stages[stage] = StageSummary(
             len(markers),
+            sum(stage in lacking for lacking in catalog.missing.values()),
             sum(marker.results for marker in markers),
             dict(rejects.most_common()),
             sum(marker.bytes for marker in markers),

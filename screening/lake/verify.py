@@ -48,9 +48,7 @@ def withdraw_damaged(catalog: Catalog) -> None:
 def _check_stages(catalog: Catalog, partition: Partition, expected: set[str]) -> Iterator[tuple[str, str]]:
     """Each problem with its stage. Adds the committed files to `expected`."""
     given = partition.rows
-    for stage in catalog.stages:
-        if stage in catalog.missing.get(partition.number, ()):
-            continue
+    for stage in catalog.done(partition.number):
         key = layout.marker(stage, partition.number)
         try:
             marker = catalog.marker(stage, partition.number)
@@ -70,7 +68,7 @@ def _check_arrays(catalog: Catalog) -> Iterator[str]:
 
     if not catalog.partitions:
         return
-    for key, content in metadata_files(catalog.length, catalog.manifest.partition_size):
+    for key, content in metadata_files(catalog.length, catalog.manifest):
         try:
             stored, wanted = json.loads(catalog.store.read(key)), json.loads(content)
         except (FileNotFoundError, ValueError):

@@ -125,7 +125,7 @@ class Writer:
         self._size_arrays(catalog.length)
 
     def _size_arrays(self, rows: int) -> None:
-        for key, content in shards.metadata_files(rows, self.catalog().manifest.partition_size):
+        for key, content in shards.metadata_files(rows, self.catalog().manifest):
             self._replace(key, content)
 
     def _replace(self, key: str, content: bytes) -> None:

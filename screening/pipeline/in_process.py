@@ -5,14 +5,17 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from screening.ei.models import identity
+from screening.ei.models import MODELS
 from screening.lake.catalog import Partition
 from screening.lake.schema import Columns
+from screening.model_folders import Pinned
 from screening.pipeline.addresses import addressed
 from screening.pipeline.derivation import Derive
 from screening.pipeline.inputs import label_of, raw_records
 from screening.pipeline.job import Job
-from screening.pipeline.stages import BLOCK_ROWS, Parse, PredictSpectra
+from screening.pipeline.stages.base import BLOCK_ROWS
+from screening.pipeline.stages.ei import PredictSpectra
+from screening.pipeline.stages.parse import Parse
 
 
 class Block(NamedTuple):
@@ -24,8 +27,8 @@ class Block(NamedTuple):
 
 def compute_in_process(source: Any, job: Job) -> Iterator[Block]:
     name = job.ei_model or "default"
-    model = identity(name)
-    parse, predict = Parse(), PredictSpectra(name, model["digest"], job.device)
+    model = MODELS.identity(name)
+    parse, predict = Parse(), PredictSpectra(Pinned(name, model["digest"]), job.device)
     derivatives: list[pa.Table] = []
     first_row = 0
     for tables in raw_records(source, job), derivatives:

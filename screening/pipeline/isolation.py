@@ -19,7 +19,7 @@ import numpy as np
 import pyarrow as pa
 
 from screening.errors import ScreeningError
-from screening.pipeline.stages import BLOCK_ROWS
+from screening.pipeline.stages.base import BLOCK_ROWS
 
 CHILD_ENVIRONMENT = {
     **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS", "NUMBA")},
@@ -30,18 +30,20 @@ CHILD_ENVIRONMENT = {
 _this_thread = threading.local()
 
 
-class Isolated(Protocol):
+class Preparable(Protocol):
     """Must be picklable, and compare equal when its settings do."""
 
     def prepare(self) -> None:
         """Load and try out all that computing needs. It is not timed, and a failure here ends the run."""
 
+
+class Isolated(Preparable, Protocol):
     def compute(self, rows: pa.Table) -> Any: ...
 
     def reject(self, rows: pa.Table, reason: str) -> Any: ...
 
 
-class _Failed(Exception):
+class Failed(Exception):
     """The child died or raised. The message is a reject's reason."""
 
 
@@ -51,13 +53,13 @@ def compute_isolated(stage: Isolated, rows: pa.Table, time_limit: float) -> Iter
         # `take` copies, where a pickled slice would carry the whole table.
         block = rows.take(np.arange(start, min(start + BLOCK_ROWS, len(rows))))
         try:
-            yield _compute(stage, block, time_limit)
-        except _Failed:
+            yield try_isolated(stage, stage.compute, (block,), time_limit)
+        except Failed:
             for offset in range(len(block)):
                 row = block.take([offset])
                 try:
-                    yield _compute(stage, row, time_limit)
-                except _Failed as failure:
+                    yield try_isolated(stage, stage.compute, (row,), time_limit)
+                except Failed as failure:
                     yield stage.reject(row, str(failure))
 
 
@@ -65,18 +67,19 @@ def call_isolated(function: Callable, *arguments: Any) -> Any:
     """For work that no molecule can break: it is not timed, and a failure ends the run."""
     try:
         return _child().call(function, arguments, time_limit=0)
-    except _Failed as failure:
+    except Failed as failure:
         raise ScreeningError(
             f"A worker's subprocess {failure}. Check its memory and installation, and run the same command again."
         ) from None
 
 
-def _compute(stage: Isolated, rows: pa.Table, time_limit: float) -> Any:
+def try_isolated(stage: Preparable, function: Callable, arguments: tuple, time_limit: float) -> Any:
+    """One timed call, once `stage` is prepared. Raises `Failed`."""
     child = _child()
     if stage not in child.prepared:
         call_isolated(stage.prepare)
         child.prepared.append(stage)
-    return child.call(stage.compute, (rows,), time_limit)
+    return child.call(function, arguments, time_limit)
 
 
 def _child() -> "_Child":
@@ -87,7 +90,7 @@ def _child() -> "_Child":
 
 class _Child:
     def __init__(self) -> None:
-        self.prepared: list[Isolated] = []
+        self.prepared: list[Preparable] = []
         self.connection, theirs = Pipe()
         with theirs:
             self.process = subprocess.Popen(
@@ -105,15 +108,15 @@ class _Child:
         except (EOFError, ConnectionError):
             code = self.process.wait()
             if code == -signal.SIGALRM:
-                raise _Failed(f"timed out: over {time_limit:g} s") from None
-            raise _Failed(f"crashed: {signal.strsignal(-code) if code < 0 else f'exit code {code}'}") from None
+                raise Failed(f"timed out: over {time_limit:g} s") from None
+            raise Failed(f"crashed: {signal.strsignal(-code) if code < 0 else f'exit code {code}'}") from None
         if error is None:
             return result
         # Starting afresh proves that the stage still works, before its next failure is blamed on a molecule.
         self.connection.close()
         self.process.wait()
         if isinstance(error, str):
-            raise _Failed(f"failed: {error}")
+            raise Failed(f"failed: {error}")
         raise error
 
 

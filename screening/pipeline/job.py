@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from screening.ei.models import SHIPPED
+from screening.ei.models import MODELS
 from screening.errors import ScreeningError
 
 PARTITION_SIZE = 8192
@@ -95,7 +95,7 @@ def _read(file: Path) -> Job:
     job.inputs = list(map(beside, job.inputs))
     if job.out:
         job.out = beside(job.out)
-    if job.ei_model and job.ei_model not in SHIPPED:
+    if job.ei_model and job.ei_model not in MODELS.shipped:
         job.ei_model = beside(job.ei_model)
     return job
 

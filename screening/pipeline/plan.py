@@ -12,17 +12,20 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from screening.ei.models import SHIPPED, identity, model_files
+from screening.ei.models import MODELS
 from screening.errors import ScreeningError
 from screening.formats.compounds.recognition import unique_names
 from screening.lake.catalog import Catalog
 from screening.lake.reader import Reader
 from screening.lake.records import FORMAT, MEASURED, PARSE, Manifest
 from screening.lake.writer import StagedInput, Writer
+from screening.model_folders import Pinned
 from screening.pipeline.inputs import DECLARED, label_of, raw_records
 from screening.pipeline.job import PARTITION_SIZE, Job
-from screening.pipeline.measured import DescribeRecords, StoreSpectra
-from screening.pipeline.stages import Parse, PredictSpectra, Stage
+from screening.pipeline.stages.base import Stage
+from screening.pipeline.stages.ei import PredictSpectra
+from screening.pipeline.stages.measured import DescribeRecords, StoreSpectra
+from screening.pipeline.stages.parse import Parse
 from screening.version import __version__
 
 log = logging.getLogger("screening")
@@ -41,8 +44,8 @@ def plan(writer: Writer, job: Job, sources: list[Any]) -> None:
         staged.append(writer.stage_input(label, records, manifest.partition_size, DECLARED, partial(_unseen, stored)))
     new = _new_inputs(staged, job, lake, started)
     writer.set_manifest(manifest)
-    if job.ei_model and job.ei_model not in SHIPPED:
-        writer.keep_model(manifest.stages["ei"]["digest"], model_files(Path(job.ei_model)))
+    if job.ei_model and job.ei_model not in MODELS.shipped:
+        writer.keep_model(manifest.stages["ei"]["digest"], MODELS.files(Path(job.ei_model)))
     for each in new:
         (label,) = unique_names([each.label], [batch.label for batch in writer.catalog().batches])
         writer.add_batch(replace(each, label=label))
@@ -52,7 +55,7 @@ def stages_of(lake: Catalog, device: str) -> dict[str, Stage]:
     if lake.manifest.measured:
         return {PARSE: DescribeRecords(), "ei": StoreSpectra()}
     name, digest = (lake.manifest.stages["ei"][field] for field in ("model", "digest"))
-    return {PARSE: Parse(), "ei": PredictSpectra(lake.kept_model(digest) or name, digest, device)}
+    return {PARSE: Parse(), "ei": PredictSpectra(Pinned(lake.kept_model(digest) or name, digest), device)}
 
 
 def _new_manifest(job: Job) -> Manifest:
@@ -61,7 +64,7 @@ def _new_manifest(job: Job) -> Manifest:
         uuid.uuid4().hex,
         f"screening {__version__}",
         job.partition_size or PARTITION_SIZE,
-        {"ei": {"model": MEASURED} if job.measured else identity(job.ei_model or "default")},
+        {"ei": {"model": MEASURED} if job.measured else MODELS.identity(job.ei_model or "default")},
         job.derivatize,
     )
 
@@ -79,8 +82,8 @@ def _settled(job: Job, lake: Catalog) -> Manifest:
         raise refuse(f"has partitions of {manifest.partition_size} rows", "leave --partition-size out")
     if manifest.derivatize and job.derivatize not in (None, manifest.derivatize):
         raise refuse(f"holds {manifest.derivatize} derivatives", "leave --derivatize out")
-    model = job.ei_model or (stored["model"] if stored["model"] in SHIPPED else None)
-    if model and (wanted := identity(model))["digest"] != stored["digest"]:
+    model = job.ei_model or (stored["model"] if stored["model"] in MODELS.shipped else None)
+    if model and (wanted := MODELS.identity(model))["digest"] != stored["digest"]:
         raise refuse(
             f"was built with the EI model {stored['model']} ({stored['digest'][:8]}), "
             f"not {wanted['model']} ({wanted['digest'][:8]})",

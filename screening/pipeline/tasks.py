@@ -12,7 +12,7 @@ from screening.lake.schema import Columns
 from screening.pipeline.addresses import addressed
 from screening.pipeline.derivation import Derive
 from screening.pipeline.isolation import call_isolated, compute_isolated
-from screening.pipeline.stages import Stage
+from screening.pipeline.stages.base import Stage
 from screening.search.index import build_index
 from screening.search.structures import structure_keys
 

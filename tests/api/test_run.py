@@ -9,7 +9,7 @@ import pytest
 from distributed import Client, get_task_stream
 
 import screening
-from screening.ei.models import SHIPPED
+from screening.ei.models import MODELS
 from tests.support import DEMO, assert_same_content, compound_list
 
 
@@ -71,7 +71,7 @@ def test_a_partition_of_nothing_but_rejects(run):
 
 
 def test_a_users_model_travels_in_the_lake(run, tmp_path):
-    model = shutil.copytree(SHIPPED["paper"], tmp_path / "mine")
+    model = shutil.copytree(MODELS.folder("paper"), tmp_path / "mine")
     run(["CCO"], ei_model=model)
     shutil.rmtree(model)
     lake = run(["CCN"], ei_model=None, append=True)

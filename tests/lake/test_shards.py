@@ -7,10 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from zarr.core.buffer.cpu import Buffer
 
+from screening.chem.formulas import NO_RESULT
 from screening.lake import layout, shards
-from screening.lake.schema import ARRAYS, NO_RESULT
+from screening.lake.records import FORMAT, Manifest
+from screening.lake.schema import ARRAYS
 
 SPECTRA, SIZE = ARRAYS["spectra"], 64
+MANIFEST = Manifest(FORMAT, "", "", SIZE, {"ei": {}}, None)
 
 
 def random_values(seed, rows):
@@ -19,7 +22,7 @@ def random_values(seed, rows):
 
 
 def zarr_files():
-    return {key: Buffer.from_bytes(content) for key, content in shards.metadata_files(2 * SIZE, SIZE)}
+    return {key: Buffer.from_bytes(content) for key, content in shards.metadata_files(2 * SIZE, MANIFEST)}
 
 
 @given(st.integers(0, 1000), st.integers(1, 4), st.lists(st.integers(0, SIZE - 1), min_size=1))

@@ -4,7 +4,7 @@ import ctypes
 import os
 from dataclasses import dataclass
 
-from screening.pipeline.stages import Parse
+from screening.pipeline.stages.parse import Parse
 
 
 @dataclass(frozen=True)

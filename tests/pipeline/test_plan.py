@@ -9,7 +9,7 @@ import pytest
 
 import screening
 from screening import ScreeningError
-from screening.ei.models import SHIPPED
+from screening.ei.models import MODELS
 from screening.lake.reader import Reader
 from screening.lake.store import Store
 from screening.lake.writer import writing
@@ -57,7 +57,7 @@ def test_other_settings_are_refused(lake, settings, message):
 
 
 def test_a_changed_model_is_refused(lake, tmp_path):
-    model = shutil.copytree(SHIPPED["paper"], tmp_path / "mine")
+    model = shutil.copytree(MODELS.folder("paper"), tmp_path / "mine")
     assert planned(lake, DEMO, ei_model=model).complete
     (model / "manifest.json").write_text((model / "manifest.json").read_text() + " ")
     with pytest.raises(ScreeningError, match="not mine/"):

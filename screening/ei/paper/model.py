@@ -7,12 +7,13 @@ import numpy as np
 from screening.chem.formulas import ELEMENTS, MZ_COLUMNS
 from screening.chem.graphs import Graphs
 from screening.ei.domain import outside_domain
-from screening.ei.models import MANIFEST, read_manifest
+from screening.ei.models import MODELS
 from screening.ei.paper import features, isotope_step
 from screening.ei.paper.features import HEAVIEST
 from screening.ei.paper.members import ENSEMBLE, MEMBERS
 from screening.ei.prediction import ION_CUTOFF, Ions, Prediction, out_of_range
 from screening.errors import ScreeningError
+from screening.model_folders import MANIFEST
 
 # Candidate ions take about 50 kB a molecule.
 _BLOCK = 256
@@ -26,7 +27,7 @@ def load(folder: Path, device: str = "cpu") -> "PaperModel":
 class PaperModel:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        manifest = read_manifest(folder)
+        manifest = MODELS.manifest(folder)
         if manifest.get("features") != features.VERSION:
             raise ScreeningError(f"{folder} was trained on other features than this version's: train it again.")
         try:

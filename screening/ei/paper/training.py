@@ -15,13 +15,13 @@ from screening.chem.graphs import Graphs
 from screening.ei.curation import Curation
 from screening.ei.dataset import Dataset
 from screening.ei.domain import classes_of
-from screening.ei.models import MANIFEST
 from screening.ei.paper import features, isotope_step
 from screening.ei.paper.features import HEAVIEST
 from screening.ei.paper.fitting import FITTERS, SMALLEST_GROUP, Examples
 from screening.ei.paper.members import ENSEMBLE, MEMBERS
 from screening.ei.paper.model import blend, ensemble_label
 from screening.errors import ScreeningError
+from screening.model_folders import MANIFEST
 
 CURATION = Curation(max_mass=HEAVIEST)
 PAPER_WEIGHTS = {"xgboost": 0.7, "forest": 0.2, "mlp": 0.1}

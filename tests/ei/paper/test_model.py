@@ -9,7 +9,7 @@ from rdkit import Chem
 import screening
 from screening.chem.formulas import formula_text
 from screening.chem.graphs import Graphs
-from screening.ei.models import load_model, model_folder
+from screening.ei.models import MODELS, load_model
 from screening.ei.paper import isotope_step
 from tests.support import spectra_of_ions
 
@@ -95,7 +95,7 @@ def test_predicting_loads_no_learning_library():
 
 
 def test_the_shipped_model_is_small():
-    assert sum(file.stat().st_size for file in model_folder("paper").iterdir()) < 15e6
+    assert sum(file.stat().st_size for file in MODELS.folder("paper").iterdir()) < 15e6
 
 
 def test_the_shipped_model_meets_its_figure_on_unseen_compounds(data):

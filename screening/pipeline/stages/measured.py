@@ -9,7 +9,8 @@ from screening.chem.formulas import MZ_COLUMNS, mass_of
 from screening.errors import Rejected
 from screening.lake.records import PARSE
 from screening.lake.schema import MEASUREMENT, Columns
-from screening.pipeline.stages import Stage, declared_table, quantised
+from screening.pipeline.stages.base import Stage, declared_table
+from screening.pipeline.stages.ei import quantised
 from screening.search.binning import bin_peaks
 
 _IDENTITY = ("smiles", "inchikey", "formula", "exact_mass", "notes", "derivative")

@@ -1,4 +1,4 @@
-"""`screening evaluate`."""
+"""`screening evaluate ei`."""
 
 import click
 
@@ -6,12 +6,7 @@ import screening
 from screening.cli import options
 
 
-@click.group()
-def evaluate() -> None:
-    """Score a model against measurements."""
-
-
-@evaluate.command()
+@click.command("ei")
 @click.argument("data", nargs=-1, required=True)
 @click.option("--model", "--ei-model", default="default", metavar="default|paper|DIR", help="The model to score.")
 @click.option("--decoys", multiple=True, metavar="FILE", help="A compound list to add to the library. Repeatable.")
@@ -19,7 +14,7 @@ def evaluate() -> None:
 @click.option("--out", "-o", metavar="FILE", help="Write each record's scores: .csv, .tsv or .parquet.")
 @options.device
 @options.overwrite
-def ei(
+def command(
     data: tuple[str, ...],
     model: str,
     decoys: tuple[str, ...],

@@ -1,4 +1,4 @@
-"""`screening train`."""
+"""`screening train ei`."""
 
 import sys
 from typing import Any
@@ -9,12 +9,7 @@ import screening
 from screening.cli import options
 
 
-@click.group()
-def train() -> None:
-    """Train a model on your own measurements."""
-
-
-@train.command()
+@click.command("ei")
 @click.argument("data", nargs=-1, required=True)
 @click.option("--out", "-o", required=True, metavar="DIR", help="A new folder for the model.")
 @click.option("--recipe", default="default", metavar="default|paper|FILE.toml", help="The model and its settings.")
@@ -22,7 +17,7 @@ def train() -> None:
 @click.option("--exclude", multiple=True, metavar="FILE", help="Drop the molecules of this spectrum file. Repeatable.")
 @click.option("--unlabelled", multiple=True, metavar="FILE", help="A compound list to distil on. Repeatable.")
 @options.device
-def ei(data: tuple[str, ...], out: str, device: str | None, **settings: Any) -> None:
+def command(data: tuple[str, ...], out: str, device: str | None, **settings: Any) -> None:
     """Train a spectrum model, and print how it did on held-out molecules.
 
     DATA are spectra with structures: MSP, MGF, SDF or MassBank files, folders or tar archives.

@@ -1,28 +1,26 @@
-"""Train a model on the user's own measurements."""
+"""Train a spectrum model on the user's own measurements."""
 
 import logging
-from collections.abc import Iterable
-from os import PathLike
 from pathlib import Path
 
 import pandas as pd
 
+from screening.api.models import Files, file_list
 from screening.api.progress import progress_bar
 from screening.ei.curation import curate
 from screening.ei.dataset import TRAINING_KEYS, write_training_keys
 from screening.ei.measurements import keys_in, read_structures
-from screening.ei.models import MANIFEST, model_folder, read_manifest
+from screening.ei.models import MODELS
 from screening.ei.recipes import read_recipe
 from screening.errors import ScreeningError
+from screening.model_folders import check_unused
 
-Files = str | Path | Iterable[str | Path]
 REPORT = "held_out.csv"
 
 log = logging.getLogger(__name__)
 
 
 def train(
-    stage: str,
     data: Files,
     *,
     out: str | Path,
@@ -39,12 +37,11 @@ def train(
     to fine-tune, `exclude` names spectrum files whose molecules must stay unseen, and `unlabelled` names
     compound lists to distil on.
     """
-    check_stage(stage)
     out = Path(out).expanduser()
-    _check_unused(out)
+    check_unused(out, TRAINING_KEYS)
     chosen = read_recipe(recipe)
-    parent = None if start_from is None else model_folder(start_from)
-    if parent and (chosen.kind, read_manifest(parent)["kind"]) != ("network", "network"):
+    parent = None if start_from is None else MODELS.folder(start_from)
+    if parent and (chosen.kind, MODELS.manifest(parent)["kind"]) != ("network", "network"):
         raise ScreeningError(
             "The paper's model cannot be fine-tuned: leave out --from, or use the default recipe and model."
         )
@@ -76,20 +73,3 @@ def train(
     report.to_csv(out / REPORT, index=False, float_format="%.4f")
     report.attrs["dropped"] = dict(dropped.most_common())
     return report
-
-
-def check_stage(stage: str) -> None:
-    if stage != "ei":
-        raise ScreeningError(f"There is no model of '{stage}' to train or evaluate: use ei.")
-
-
-def file_list(files: Files) -> list[str | Path]:
-    return [files] if isinstance(files, str | PathLike) else list(files)
-
-
-def _check_unused(out: Path) -> None:
-    """Accept a new or empty folder, or one that an unfinished training left."""
-    if (out / MANIFEST).exists():
-        raise ScreeningError(f"{out} already holds a model: choose another --out, or remove it.")
-    if out.exists() and not (out.is_dir() and ((out / TRAINING_KEYS).exists() or not any(out.iterdir()))):
-        raise ScreeningError(f"{out} already exists and holds something else: choose a new folder for --out.")

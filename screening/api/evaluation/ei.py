@@ -1,23 +1,22 @@
-"""Score a model against measurements."""
+"""Score a spectrum model against measurements."""
 
 import logging
 from collections import Counter
 from itertools import chain, islice
 from pathlib import Path
 
+from screening.api.models import Files, file_list
 from screening.api.progress import progress_bar
-from screening.api.train import Files, check_stage, file_list
 from screening.ei.curation import describe
 from screening.ei.dataset import read_training_keys
 from screening.ei.evaluation import Evaluation, evaluate_model
 from screening.ei.measurements import read_measurements, read_structures
-from screening.ei.models import load_model, model_folder
+from screening.ei.models import MODELS, load_model
 
 log = logging.getLogger(__name__)
 
 
 def evaluate(
-    stage: str,
     data: Files,
     *,
     model: str | Path = "default",
@@ -30,7 +29,6 @@ def evaluate(
     Every record with a structure and peaks counts, and a reject scores 0. Recall is measured in a library of
     the records' own structures and those of the compound lists `decoys`.
     """
-    check_stage(stage)
     loaded = load_model(model, device)
     # Opening each list now reports a wrong name before the work, not after it.
     lists = [read_structures([file]) for file in file_list(decoys)]
@@ -42,6 +40,6 @@ def evaluate(
         log.warning(f"Left out: {describe(skipped)}.")
     if doubts := Counter(filter(None, dataset.records["doubt"])):
         log.warning(f"Scored, though training would drop them: {describe(doubts)}.")
-    seen = read_training_keys(model_folder(model))
+    seen = read_training_keys(MODELS.folder(model))
     with progress_bar(progress) as update:
         return evaluate_model(loaded, dataset, chain(firsts, *lists), seen, left_out.elements(), update)

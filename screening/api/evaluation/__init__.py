@@ -1,0 +1,1 @@
+"""Evaluation, a module for each stage."""
