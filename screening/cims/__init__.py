@@ -1,0 +1,1 @@
+"""Which reagent ion sees a compound, at what m/z, and how strongly."""
