@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
+from screening.chem.coverage import out_of_range
 from screening.chem.formulas import ELEMENTS, HYDROGEN, ISOTOPES, MZ_COLUMNS
 from screening.chem.graphs import Graphs
 from screening.ei.dataset import Dataset
 from screening.ei.measurements import keys_in, read_measurements
-from screening.ei.prediction import out_of_range
 from screening.errors import ScreeningError
 
 # Spectra hardly change with the electron energy above this.

@@ -4,7 +4,6 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -12,11 +11,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from screening.chem.coverage import out_of_range
 from screening.chem.formulas import MZ_COLUMNS
 from screening.chem.graphs import Graphs
 from screening.chem.structures import Structure, standardise
 from screening.ei.dataset import Dataset
-from screening.ei.prediction import out_of_range
+from screening.ei.parallel import spread
 from screening.ei.recovery import TITLE_FIELDS, UNCERTAIN, measured_form
 from screening.errors import Rejected, ScreeningError
 from screening.formats.compounds import read_compounds
@@ -68,10 +68,8 @@ def read_structures(sources: Iterable[str | Path]) -> Iterator[tuple[str, str]]:
     """The key and canonical SMILES of each usable compound in these compound lists."""
     for source in sources:
         for table in read_compounds(source):
-            for text in table["input"].to_pylist():
-                with suppress(Rejected):
-                    structure = standardise(text)
-                    yield _key(structure), structure.smiles
+            structures = filter(None, spread(standardise, table["input"].to_pylist()))
+            yield from [(_key(structure), structure.smiles) for structure in structures]
 
 
 def _convert(batch: Spectra, left_out: Counter[str]) -> Dataset:

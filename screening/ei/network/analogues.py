@@ -5,14 +5,13 @@ An analogue is a measured molecule in which a hydrogen or a substituent gives wa
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from random import Random
 
 from rdkit import Chem, rdBase
 
 from screening.chem.derivatives import derivatives
 from screening.chem.structures import Structure, standardise
-from screening.errors import Rejected
+from screening.ei.parallel import spread
 
 _SITES = 6
 _MARKER = "[*:1]"
@@ -22,8 +21,8 @@ _SINGLE_ACYCLIC = Chem.MolFromSmarts("*-!@*")
 _Piece = tuple[str, str, str | None]
 
 
-def analogues(smiles: Sequence[str], attempts: int, seed: int) -> Iterator[Structure]:
-    """Up to `attempts` structures, with repeats."""
+def analogues(smiles: Sequence[str], attempts: int, seed: int) -> Iterator[Structure | None]:
+    """Up to `attempts` structures, some of them alike, with None for a try that failed."""
     random = Random(seed)
     cores: list[list[_Piece]] = []
     # By their own joining atom and their host's, and again by the host's alone.
@@ -38,25 +37,34 @@ def analogues(smiles: Sequence[str], attempts: int, seed: int) -> Iterator[Struc
             substituents[host, None].append(group)
         if own:
             cores.append(own)
+    pieces = []
     for _ in range(attempts if cores else 0):
         stem, anchor, former = random.choice(random.choice(cores))
         choices = substituents[(former, anchor) if former and random.random() < 0.6 else (anchor, None)]
-        with rdBase.BlockLogs():
-            if choices and random.random() < 0.93:
-                joined = Chem.molzip(Chem.MolFromSmiles(f"{stem}.{random.choice(choices)}"))
-            else:
-                joined = Chem.MolFromSmiles(stem.replace(_MARKER, "[H]"))
-        with suppress(Rejected):
-            yield standardise(Chem.MolToSmiles(joined))
+        pieces.append(f"{stem}.{random.choice(choices) if choices and random.random() < 0.93 else ''}")
+    return spread(_joined, list(dict.fromkeys(pieces)))
 
 
-def silylated(smiles: Sequence[str], attempts: int, seed: int) -> Iterator[Structure]:
-    """One TMS derivative each of up to `attempts` molecules."""
-    random = Random(seed)
-    for text in random.sample(smiles, min(len(smiles), attempts)):
-        if forms := derivatives(text, random.choice(["tms", "tms", "meox-tms"])):
-            with suppress(Rejected):
-                yield standardise(random.choice(forms)[1])
+def silylated(smiles: Sequence[str], attempts: int, seed: int) -> Iterator[Structure | None]:
+    """One TMS derivative each of up to `attempts` molecules, or None for one that forms none."""
+    return spread(_silylated, Random(seed).sample(smiles, min(len(smiles), attempts)))
+
+
+def _joined(pieces: str) -> Structure:
+    """From a stem, a dot, and its substituent or, for hydrogen, nothing."""
+    with rdBase.BlockLogs():
+        if pieces.endswith("."):
+            joined = Chem.MolFromSmiles(pieces[:-1].replace(_MARKER, "[H]"))
+        else:
+            joined = Chem.molzip(Chem.MolFromSmiles(pieces))
+    return standardise(Chem.MolToSmiles(joined))
+
+
+def _silylated(smiles: str) -> Structure | None:
+    random = Random(smiles)
+    with rdBase.BlockLogs():
+        forms = derivatives(smiles, random.choice(["tms", "tms", "meox-tms"]))
+    return standardise(random.choice(forms)[1]) if forms else None
 
 
 def _class_of(atom: Chem.Atom) -> str:

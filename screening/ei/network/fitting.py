@@ -100,8 +100,8 @@ class _Replayed(_Eager):
     def step(self, batch: Batch) -> None:
         main = torch.cuda.current_stream()
         self.batch = self.batch or {name: value.to(self.schedule.device) for name, value in batch.items()}
-        for name, value in batch.items():
-            self.batch[name].copy_(value, non_blocking=True)
+        # One call, since each waits for the threads that make batches to let go of the interpreter.
+        torch._foreach_copy_(list(self.batch.values()), list(batch.values()), non_blocking=True)
         for learner, stream, graph in zip(self.learners, self.streams, self.graphs, strict=True):
             stream.wait_stream(main)
             if self.steps == _EAGER_STEPS:

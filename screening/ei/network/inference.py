@@ -21,7 +21,7 @@ from screening.ei.prediction import ION_CUTOFF, Ions
 # Taken off every ion, as a share of the strongest. Unlike a threshold, this cannot turn rounding into a peak.
 _FAINT = 1e-4
 # Atoms in a chunk: on a CPU its arrays should stay in the cache, and a GPU needs much work at once.
-_CHUNK_ATOMS = {"cpu": 1024, "cuda": 65_536}
+_CHUNK_ATOMS = {"cpu": 4096, "cuda": 65_536}
 # The chance of no, one, two and three deuterium atoms among so many hydrogens.
 (_, _LIGHT), (_, _HEAVY) = ISOTOPES["H"]
 _DEUTERIUM = np.array(

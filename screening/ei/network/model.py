@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
+from screening.chem.coverage import out_of_range
 from screening.chem.graphs import Graphs
 from screening.ei.domain import outside_domain
 from screening.ei.models import MODELS
 from screening.ei.network import confidence, features, inference
 from screening.ei.network.network import Network
 from screening.ei.network.plan import Shape
-from screening.ei.prediction import Prediction, out_of_range
+from screening.ei.prediction import Prediction
 from screening.errors import ScreeningError
 from screening.model_folders import MANIFEST
 

@@ -1,4 +1,4 @@
-"""Every setting of a network and of its training. Plain dataclasses, so that a bare GPU node can read them."""
+"""Every setting of a network and of its training."""
 
 from dataclasses import dataclass
 
@@ -56,9 +56,11 @@ class Stage:
     plain_weight: float = 1.5  # Of the plain cosine, against the cosine by which a library is searched.
     unscanned: float = 0.4  # How much a peak below a record's first counts against the prediction.
     loss_power: float = 0.3  # Below 1, records that cannot be fitted pull less.
+    gas_repeats: int = 3  # Showings of a very small or inorganic molecule, for each of another.
 
     def __post_init__(self) -> None:
         _check(self, epochs=(1, 10_000), batch_size=(1, 4096), rate=(1e-6, 0.1), weight_decay=(0, 5))
+        _check(self, gas_repeats=(1, 100))
         _check(self, average=(0.001, 1), plain_weight=(0, 100), unscanned=(0, 1), loss_power=(0.05, 2))
 
 
@@ -70,7 +72,7 @@ class Plan:
     analogues: int = 0  # Tries at inventing such structures.
     silylated: int = 0  # Unlabelled compounds that are also shown as TMS derivatives, if they form any.
     measured_repeats: int = 2  # Showings of each measurement in an epoch of a network that has teachers.
-    held_out: float = 0.1  # The share of the molecules kept for the report and the confidence.
+    held_out: float = 0.1  # The share kept for the report and the confidence, rounded to one molecule in so many.
     fine_tuning: float = 0.03  # The share of the rate that a trained model goes on with.
     seed: int = 0
 

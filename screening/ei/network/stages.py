@@ -17,14 +17,13 @@ from screening.ei.network.fitting import fit
 from screening.ei.network.inference import infer
 from screening.ei.network.learner import Learner
 from screening.ei.network.network import Network
-from screening.ei.network.plan import Plan
+from screening.ei.network.plan import Plan, Stage
 from screening.ei.network.teaching import label
 
 Progress = Callable[[str, int, int], None]
 
 _BLOCK = 8192
 _GAS_ATOMS = 5
-_GAS_REPEATS = 3
 _STANDARD_EV = 50
 
 
@@ -48,14 +47,14 @@ def train_network(
 ) -> Network:
     if parent and not plan.teachers:
         measured = _with_judgements_of(parent, measured)
-    examples, rows = measured, _showings(measured)
+    examples, rows = measured, _showings(measured, plan.network)
     with _training_state(plan.seed, device):
         if plan.teachers:
             teachers = [Learner(Network(plan.teacher.shape).to(device), plan.teacher) for _ in range(plan.teachers)]
             fit(
                 teachers,
                 measured,
-                rows,
+                _showings(measured, plan.teacher),
                 plan.seed,
                 checkpoints / "teachers.safetensors",
                 partial(progress, "Training teachers"),
@@ -64,7 +63,10 @@ def train_network(
             taught = label([teacher.average for teacher in teachers], structures, partial(progress, "Labelling"))
             del teachers
             standard = np.tile(rows[measured.energy_ev[rows] >= _STANDARD_EV], plan.measured_repeats)
-            examples, rows = measured + taught, np.concatenate([standard, len(measured) + _showings(taught)])
+            examples, rows = (
+                measured + taught,
+                np.concatenate([standard, len(measured) + _showings(taught, plan.network)]),
+            )
 
         if parent is None:
             learner = Learner(Network(plan.network.shape).to(device), plan.network)
@@ -84,9 +86,9 @@ def _with_judgements_of(parent: Network, measured: Examples) -> Examples:
     return replace(measured, qualities=np.concatenate(qualities))
 
 
-def _showings(examples: Examples) -> NDArray[np.int64]:
+def _showings(examples: Examples, stage: Stage) -> NDArray[np.int64]:
     """The rows of one epoch."""
-    return np.repeat(np.arange(len(examples)), np.where(is_gas(examples.smiles.tolist()), _GAS_REPEATS, 1))
+    return np.repeat(np.arange(len(examples)), np.where(is_gas(examples.smiles.tolist()), stage.gas_repeats, 1))
 
 
 @contextmanager

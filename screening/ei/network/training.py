@@ -14,6 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, create_model
 
+from screening.chem.coverage import out_of_range
 from screening.chem.graphs import Graphs
 from screening.chem.structures import standardise
 from screening.ei.curation import PLATEAU_EV, Curation
@@ -27,7 +28,7 @@ from screening.ei.network.model import HEAVIEST, NetworkModel, load, torch_devic
 from screening.ei.network.network import INSTRUMENTS, QUALITIES, Network
 from screening.ei.network.plan import Plan
 from screening.ei.network.stages import Progress, is_gas, train_network
-from screening.ei.prediction import out_of_range
+from screening.ei.parallel import spread
 from screening.errors import ScreeningError
 from screening.search.dense import score_pairs
 
@@ -95,12 +96,12 @@ def prepare(
         unseen = excluded | set(dataset.records["key"][held])
         measured = sorted(set(training.records["smiles"]))
         sources = (
-            map(standardise, unlabelled),
+            spread(standardise, unlabelled),
             silylated(unlabelled, plan.silylated, plan.seed),
             analogues(measured, plan.analogues, plan.seed),
         )
         for count, structure in enumerate(chain(*sources)):
-            if structure.inchikey and structure.inchikey[:14] not in unseen:
+            if structure and structure.inchikey and structure.inchikey[:14] not in unseen:
                 structures.add(structure.smiles)
             if count % 1000 == 0:
                 progress("Gathering structures", count, len(unlabelled) + plan.silylated + plan.analogues)
@@ -136,7 +137,9 @@ def _held_out(dataset: Dataset, plan: Plan, parent: Path | None) -> NDArray[np.b
     """The records of a share of the molecules, but of none that the parent model has seen."""
     records = dataset.records
     share = min(plan.held_out, _MOST_HELD_OUT / records["key"].nunique())
-    held = (dataset.folds(1000, plan.seed) < round(share * 1000)) & ~is_gas(records["smiles"].tolist())
+    if not share:
+        return np.zeros(len(records), bool)
+    held = (dataset.folds(round(1 / share), plan.seed) == 0) & ~is_gas(records["smiles"].tolist())
     if parent and (seen := read_training_keys(parent)) is not None:
         held &= ~np.isin(hash_keys(records["key"]), seen)
     return held & ~held.all()

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from screening.chem.coverage import out_of_range
 from screening.chem.formulas import ELEMENTS, MZ_COLUMNS
 from screening.chem.graphs import Graphs
 from screening.ei.domain import outside_domain
@@ -11,7 +12,7 @@ from screening.ei.models import MODELS
 from screening.ei.paper import features, isotope_step
 from screening.ei.paper.features import HEAVIEST
 from screening.ei.paper.members import ENSEMBLE, MEMBERS
-from screening.ei.prediction import ION_CUTOFF, Ions, Prediction, out_of_range
+from screening.ei.prediction import ION_CUTOFF, Ions, Prediction
 from screening.errors import ScreeningError
 from screening.model_folders import MANIFEST
 

@@ -53,7 +53,7 @@ def test_training_from_scratch_gives_a_model_that_matches_its_report(dataset, tm
 
 
 def test_fine_tuning_learns_the_instrument_and_keeps_the_domain(dataset, tmp_path):
-    before, after = train(dataset, tmp_path, settings(), start_from=MODELS.folder("default"))["mean_cosine"]
+    before, after = train(dataset, tmp_path, settings(epochs=18), start_from=MODELS.folder("default"))["mean_cosine"]
     assert 1 - after < (1 - before) / 2
     assert load_model(tmp_path).predict(Graphs.from_smiles(["CCBr"])).outside_domain.tolist() == [None]
 
@@ -93,9 +93,9 @@ def test_unlabelled_compounds_are_not_ignored_silently(dataset, tmp_path):
 
 
 def test_invented_structures_swap_substituents():
-    invented = {structure.smiles for structure in analogues(["Clc1ccccc1", "Cc1ccncc1"], 200, 0)}
+    invented = {structure.smiles for structure in analogues(["Clc1ccccc1", "Cc1ccncc1"], 200, 0) if structure}
     assert {"Cc1ccccc1", "Clc1ccncc1", "c1ccccc1"} <= invented
-    assert [structure.smiles for structure in silylated(["CCO", "CCC"], 2, 0)] == ["CCO[Si](C)(C)C"]
+    assert [structure.smiles for structure in silylated(["CCO", "CCC"], 2, 0) if structure] == ["CCO[Si](C)(C)C"]
 
 
 @pytest.mark.parametrize("setting", ["epoch = 3", "epochs = 0", "shape.width = 100000", "shape.depth = 1"])
