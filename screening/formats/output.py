@@ -4,15 +4,17 @@ import os
 import secrets
 import shutil
 import sys
+import tempfile
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 import pyarrow as pa
 
 from screening.errors import ScreeningError
-from screening.formats.text import COMPRESSIONS, FilePath, extension
+from screening.formats.text import COMPRESSIONS, FilePath, extension, label
+from screening.object_storage import is_url, reaching, request
 
 STDOUT = "-"
 
@@ -22,6 +24,12 @@ Target = FilePath | IO[bytes]
 def check_output(path: FilePath, overwrite: bool = False) -> None:
     """Refuse now what `output` would refuse, before the work of computing a result."""
     if path == STDOUT:
+        return
+    if is_url(path):
+        with suppress(FileNotFoundError):
+            request("head_object", label(path))
+            if not overwrite:
+                raise _exists(path)
         return
     file = Path(path).expanduser()
     if file.is_dir():
@@ -49,8 +57,9 @@ def output(target: Target, overwrite: bool = False) -> Iterator[IO[bytes]]:
     check_output(target, overwrite)
     file = Path(target).expanduser()
     compression = COMPRESSIONS.get(file.suffix.lower())
+    staging = _uploaded(label(target), overwrite) if is_url(target) else _staged(file, overwrite)
     try:
-        with _staged(file, overwrite) as staged, staged.open("wb") as raw:
+        with staging as staged, staged.open("wb") as raw:
             if not compression:
                 yield raw
                 return
@@ -67,11 +76,11 @@ def format_of(target: Target, known: Collection[str], asked: str | None) -> str:
     if asked:
         kind = "." + asked.lower().lstrip(".")
     elif isinstance(target, str | os.PathLike) and target != STDOUT:
-        kind = extension(target)
+        kind = extension(asked := label(target))
     else:
         kind = next(iter(known))
     if kind not in known:
-        raise ScreeningError(f"Cannot tell the format of {asked or target}. End it in {', '.join(known)}.")
+        raise ScreeningError(f"Cannot tell the format of {asked}. End it in {', '.join(known)}.")
     return kind
 
 
@@ -97,6 +106,17 @@ def _staged(file: Path, overwrite: bool) -> Iterator[Path]:
         staged.replace(file)
     finally:
         staged.unlink(missing_ok=True)
+
+
+@contextmanager
+def _uploaded(url: str, overwrite: bool) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield (staged := Path(folder, "result"))
+        try:
+            with reaching(url) as files:
+                files.put_file(str(staged), url, mode="overwrite" if overwrite else "create")
+        except FileExistsError:
+            raise _exists(url) from None
 
 
 def _exists(path: FilePath) -> ScreeningError:

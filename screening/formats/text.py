@@ -1,4 +1,4 @@
-"""Files and standard input as streams of bytes or of whole lines."""
+"""Files, S3 objects and standard input as streams of bytes or of whole lines."""
 
 import io
 import os
@@ -12,16 +12,20 @@ from typing import IO
 import pyarrow as pa
 
 from screening.errors import ScreeningError
+from screening.object_storage import checked, is_url, open_object
 
 STDIN = "-"
 MAX_LINE = 1 << 20  # characters; also the size of a block, so that only its first and last lines can be longer
 COMPRESSIONS = {".gz": "gzip", ".tgz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
+_FETCHED = 1 << 22  # bytes in one request to S3
 
 FilePath = str | os.PathLike[str]
 
 
 def label(path: FilePath) -> str:
     """What messages call a source."""
+    if is_url(path):
+        return checked(str(path))
     return "standard input" if path == STDIN else os.fspath(path)
 
 
@@ -35,13 +39,13 @@ def extension(path: FilePath) -> str:
 
 @contextmanager
 def open_bytes(path: FilePath) -> Iterator[IO[bytes]]:
-    """Open a file, decompressed as its extension says, or standard input for "-"."""
+    """Open a file or an S3 object, decompressed as its extension says, or standard input for "-"."""
     if path == STDIN:
         yield sys.stdin.buffer
         return
     file = Path(path).expanduser()
     try:
-        raw = file.open("rb")
+        raw = open_object(label(path), _FETCHED) if is_url(path) else file.open("rb")
     except OSError as error:
         raise ScreeningError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     with raw:

@@ -2,13 +2,17 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, cast
 
 from screening.errors import ScreeningError
 from screening.lake import commits, layout, records
+from screening.lake.models import KeptModel
 from screening.lake.records import DERIVATIVE_STAGES, PARSE, STAGES, Batch, Manifest, Marker
-from screening.lake.store import Store
+from screening.lake.store import Location, Store
+
+if TYPE_CHECKING:
+    from screening.lake.bucket import Bucket
 
 
 @dataclass(frozen=True)
@@ -19,12 +23,17 @@ class Partition:
     batch: int
     label: str
     first_record: int  # Within its input, from 0.
+    checksum: str = ""  # Of its raw records, so that a task need not read its whole batch's.
+
+
+def is_lake(location: Location) -> bool:
+    return Store.at(location).exists(layout.MANIFEST)
 
 
 class Catalog:
     """Each property is read when first used and then stays as it is; open the lake again to see more."""
 
-    def __init__(self, location: str | Path) -> None:
+    def __init__(self, location: Location) -> None:
         self.store = Store.at(location)
         if not self.store.exists(layout.MANIFEST):
             raise ScreeningError(f"{location} is not a lake: give the folder that `screening run --out` made.")
@@ -32,19 +41,25 @@ class Catalog:
         self.staging = layout.staging(self.manifest.id)
         self.stages = [PARSE, *(stage for stage in STAGES if stage in self.manifest.stages)]
 
+    def __getstate__(self) -> dict[str, Any]:
+        """No listing travels with a task."""
+        return {name: value for name, value in vars(self).items() if not hasattr(Catalog, name)}
+
     @cached_property
     def batches(self) -> list[Batch]:
-        count = len(self._numbered(layout.BATCHES))
-        return [records.load(Batch, self.store, layout.batch(number)) for number in range(count)]
+        keys = map(layout.batch, range(len(self._numbered(layout.BATCHES))))
+        return list(self.store.map(partial(records.load, Batch, self.store), keys))
 
     @cached_property
     def partitions(self) -> list[Partition]:
         """Indexed by their numbers."""
         size = self.manifest.partition_size
         return [
-            Partition(number, number * size, min(size, batch.rows - start), index, batch.label, start)
+            Partition(number, number * size, min(size, batch.rows - start), index, batch.label, start, checksum)
             for index, batch in enumerate(self.batches)
-            for number, start in zip(batch.partitions, range(0, batch.rows, size), strict=True)
+            for number, start, checksum in zip(
+                batch.partitions, range(0, batch.rows, size), batch.checksums, strict=True
+            )
         ]
 
     @property
@@ -112,9 +127,17 @@ class Catalog:
     def marker(self, stage: str, partition: int) -> Marker:
         return records.load(Marker, self.store, layout.marker(stage, partition))
 
-    def kept_model(self, digest: str) -> Path | None:
+    def read_committed(self, stage: str, partition: int, key: str) -> bytes:
+        return records.read_checked(self.store, key, self.marker(stage, partition).checksums.get(key))
+
+    @cached_property
+    def index_versions(self) -> dict[str, str]:
+        """On S3, by which a search knows that its local copies are current."""
+        return cast("Bucket", self.store).versions(layout.INDEX)
+
+    def kept_model(self, digest: str) -> KeptModel | None:
         """The lake's copy of a user's model."""
-        return self.store.path(layout.model(digest)) if self.store.exists(layout.model(digest)) else None
+        return KeptModel(self.store, digest) if self.store.exists(layout.model_files(digest)) else None
 
     def _numbered(self, folder: str) -> list[int]:
         """Without strays such as a file synchroniser's `3 (1).json`."""

@@ -5,9 +5,11 @@
 3. Move the winner's files into place. Anyone may repeat this step.
 """
 
+import re
 import uuid
-from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
+from itertools import compress
 from typing import NamedTuple
 
 from screening.lake import layout, records
@@ -15,6 +17,7 @@ from screening.lake.records import Marker
 from screening.lake.store import Store
 
 _MARKER = "marker"
+_STAGED = re.compile(r"([\w-]+)\.(\d+)\.(\w+)\..+")
 
 
 class Attempt(NamedTuple):
@@ -23,7 +26,7 @@ class Attempt(NamedTuple):
     id: str
 
     def staged(self, staging: str, key: str) -> str:
-        return f"{staging}/{self.stage}+{self.partition}+{self.id}+{key.replace('/', '_')}"
+        return f"{staging}/{self.stage}.{self.partition}.{self.id}.{key.replace('/', '_')}"
 
 
 def commit(
@@ -38,46 +41,57 @@ def commit(
     attempt = Attempt(stage, partition, uuid.uuid4().hex)
     checksums = {key: records.checksum(content) for key, content in files.items()}
     marker = Marker(attempt.id, results, rejects, checksums, sum(map(len, files.values())))
+    staged = {attempt.staged(staging, key): content for key, content in files.items()}
+    staged_marker = attempt.staged(staging, _MARKER)
+    staged[staged_marker] = records.encode(marker)
     try:
-        for key, content in {**files, _MARKER: records.encode(marker)}.items():
-            store.stage(attempt.staged(staging, key), content)
-        store.claim(attempt.staged(staging, _MARKER), layout.marker(stage, partition))
+        store.each(lambda key: store.stage(key, staged[key]), staged)
+        store.claim(staged_marker, layout.marker(stage, partition))
+        left = [staged_marker]
     except (FileExistsError, FileNotFoundError):
         # Another attempt won, and a client may already have swept this one's files away.
         if not store.exists(layout.marker(stage, partition)):
             raise
-    _finish(store, staging, stage, partition)
-    for key in [*files, _MARKER]:
-        store.remove(attempt.staged(staging, key))
+        marker, left = _marker(store, attempt), list(staged)
+    _finish(store, staging, attempt._replace(id=marker.attempt), marker)
+    store.each(store.remove, left)
 
 
 def unfinished(store: Store, staging: str) -> set[tuple[str, int]]:
     """Each stage and partition that has a marker but still lacks step 3."""
-    return {
-        (attempt.stage, attempt.partition)
-        for attempt, key in _decided(store, staging)
-        if key != attempt.staged(staging, _MARKER)
-        and attempt.id == records.load(Marker, store, layout.marker(attempt.stage, attempt.partition)).attempt
-    }
+    decided = _decided(store, staging)
+    with_files = [attempt for attempt, keys in decided.items() if keys != [attempt.staged(staging, _MARKER)]]
+    markers = store.map(partial(_marker, store), with_files)
+    return {attempt[:2] for attempt, marker in zip(with_files, markers, strict=True) if attempt.id == marker.attempt}
 
 
 def recover(store: Store, staging: str) -> None:
     """Finish the winners and sweep the losers. An undecided attempt stays: its worker may yet create the marker."""
-    for attempt, key in _decided(store, staging):
-        _finish(store, staging, attempt.stage, attempt.partition)
-        store.remove(key)
+
+    def settle(attempt: Attempt) -> None:
+        if (marker := _marker(store, attempt)).attempt == attempt.id:
+            _finish(store, staging, attempt, marker)
+        store.each(store.remove, decided[attempt])
+
+    store.each(settle, decided := _decided(store, staging))
 
 
-def _decided(store: Store, staging: str) -> Iterator[tuple[Attempt, str]]:
-    for name in store.names(staging):
-        stage, partition, attempt, _ = name.split("+")
-        if store.exists(layout.marker(stage, int(partition))):
-            yield Attempt(stage, int(partition), attempt), f"{staging}/{name}"
+def _decided(store: Store, staging: str) -> dict[Attempt, list[str]]:
+    """The staged files of each attempt that has won or lost."""
+    staged: dict[Attempt, list[str]] = {}
+    for name in filter(None, map(_STAGED.fullmatch, store.names(staging))):
+        staged.setdefault(Attempt(name[1], int(name[2]), name[3]), []).append(f"{staging}/{name[0]}")
+    marked = store.map(store.exists, [layout.marker(attempt.stage, attempt.partition) for attempt in staged])
+    return dict(compress(staged.items(), marked))
 
 
-def _finish(store: Store, staging: str, stage: str, partition: int) -> None:
-    marker = records.load(Marker, store, layout.marker(stage, partition))
-    winner = Attempt(stage, partition, marker.attempt)
-    for key in marker.checksums:
+def _marker(store: Store, attempt: Attempt) -> Marker:
+    return records.load(Marker, store, layout.marker(attempt.stage, attempt.partition))
+
+
+def _finish(store: Store, staging: str, winner: Attempt, marker: Marker) -> None:
+    def move(key: str) -> None:
         with suppress(FileNotFoundError):  # Someone else moved it.
             store.move(winner.staged(staging, key), key)
+
+    store.each(move, marker.checksums)

@@ -6,6 +6,7 @@ INPUT = "input"
 TABLES = "tables"
 ARRAYS = "arrays"
 INDEX = "index"
+CACHE = "cache"
 COMMITS = "_commits"
 STAGING = "_tmp"
 LOCK = "_lock"
@@ -35,6 +36,14 @@ def index(partition: int) -> str:
 
 def model(digest: str) -> str:
     return f"models/{digest}"
+
+
+def model_files(digest: str) -> str:
+    return f"{model(digest)}.json"
+
+
+def cached(digest: str) -> str:
+    return f"{CACHE}/{digest}.json"
 
 
 def markers(stage: str) -> str:

@@ -1,4 +1,4 @@
-"""Tables to and from Parquet, with page checksums."""
+"""Tables to and from Parquet. A commit's marker holds each file's checksum."""
 
 from collections.abc import Sequence
 
@@ -31,7 +31,6 @@ def encode(table: pa.Table, row_group: int | None = None) -> bytes:
         use_dictionary=_REPETITIVE,
         column_encoding={"row": "DELTA_BINARY_PACKED"},
         write_statistics=["row", "exact_mass", "mz"],
-        write_page_checksum=True,
     )
     return sink.getvalue().to_pybytes()
 

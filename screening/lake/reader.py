@@ -1,8 +1,7 @@
 """Read a lake's committed tables and arrays. Damage raises; it never reads as zeros or as a short table."""
 
+import io
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +12,9 @@ from screening.lake import layout, parquet, records, shards
 from screening.lake.catalog import Catalog, Partition
 from screening.lake.schema import ARRAYS, TABLES
 
+# More rows than this are fetched by reading their whole shard, which on S3 is one request.
+_FEW_ROWS = 8
+
 
 class Reader:
     def __init__(self, catalog: Catalog) -> None:
@@ -20,9 +22,8 @@ class Reader:
         self._size = catalog.manifest.partition_size
 
     def raw_input(self, partition: Partition) -> pa.Table:
-        batch = records.load(records.Batch, self.catalog.store, layout.batch(partition.batch))
-        checksum = batch.checksums[partition.number - batch.first_partition]
-        return parquet.decode(self._checked(layout.raw_input(partition.number), checksum))
+        content = records.read_checked(self.catalog.store, layout.raw_input(partition.number), partition.checksum)
+        return parquet.decode(content)
 
     def table(
         self,
@@ -39,8 +40,7 @@ class Reader:
         stages = [stage] if (stage := TABLES[name].stage) else self.catalog.done(partition)
         parts = []
         for stage in stages:
-            key = layout.table(name, stage, partition)
-            content = self._checked(key, self.catalog.marker(stage, partition).checksums[key])
+            content = self.catalog.read_committed(stage, partition, layout.table(name, stage, partition))
             parts.append(parquet.decode(content, wanted, rows))
         return parts[0] if len(parts) == 1 else pa.concat_tables(parts).sort_by("row")
 
@@ -79,8 +79,7 @@ class Reader:
             if not 0 <= number < len(self.catalog.partitions):
                 raise ScreeningError(f"The lake has no row {rows[mine][0]}: take rows from its `compounds` table.")
             if number in committed:
-                with self._opened(layout.shard(name, number)) as path, path.open("rb") as shard:
-                    values[mine] = shards.decode(array, shard, rows[mine] % self._size, self._size)
+                values[mine] = self._from_shard(name, number, rows[mine] % self._size)
         return values
 
     def _by_partition(self, rows: NDArray[np.int64]) -> Iterator[tuple[int, NDArray[np.int64]]]:
@@ -88,19 +87,12 @@ class Reader:
         numbers, starts = np.unique(rows[order] // self._size, return_index=True)
         return zip(numbers.tolist(), np.split(order, starts)[1:], strict=True)
 
-    def _checked(self, key: str, checksum: str) -> bytes:
-        """Parquet's own checksums miss its page headers and its footer."""
-        with self._opened(key) as path:
-            content = path.read_bytes()
-        if records.checksum(content) != checksum:
-            raise records.damaged(self.catalog.store, key)
-        return content
-
-    @contextmanager
-    def _opened(self, key: str) -> Iterator[Path]:
+    def _from_shard(self, name: str, partition: int, offsets: NDArray[np.int64]) -> NDArray:
+        store, key = self.catalog.store, layout.shard(name, partition)
         try:
-            yield self.catalog.store.path(key)
+            with store.open(key) if len(offsets) <= _FEW_ROWS else io.BytesIO(store.read(key)) as shard:
+                return shards.decode(ARRAYS[name], shard, offsets, self._size)
         except PermissionError:
             raise
         except (OSError, ValueError) as error:
-            raise records.damaged(self.catalog.store, key) from error
+            raise records.damaged(store, key) from error

@@ -63,14 +63,25 @@ class Marker:
     bytes: int
 
 
-Record = TypeVar("Record", Manifest, Batch, Marker)
+@dataclass(frozen=True)
+class ModelFiles:
+    """models/DIGEST.json: the files of the lake's copy of a user's model."""
+
+    checksums: dict[str, str]
+
+
+class Damaged(ScreeningError):
+    """A fault in a stored file, rather than in reaching it."""
+
+
+Record = TypeVar("Record", Manifest, Batch, Marker, ModelFiles)
 
 
 def checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def encode(record: Manifest | Batch | Marker) -> bytes:
+def encode(record: Record) -> bytes:
     return json.dumps(asdict(record), indent=1).encode() + b"\n"
 
 
@@ -84,7 +95,21 @@ def load(kind: type[Record], store: Store, key: str) -> Record:
         raise damaged(store, key) from error
 
 
-def damaged(store: Store, key: str) -> ScreeningError:
-    computed = key.startswith((layout.TABLES, layout.ARRAYS, layout.INDEX, layout.COMMITS))
-    remedy = "`screening verify --repair`, then run again" if computed else "restore it, or build the lake again"
-    return ScreeningError(f"{store.path(key)} is missing or damaged: {remedy}.")
+def read_checked(store: Store, key: str, expected: str | None) -> bytes:
+    try:
+        content = store.read(key)
+    except FileNotFoundError as error:
+        raise damaged(store, key) from error
+    if checksum(content) != expected:
+        raise damaged(store, key)
+    return content
+
+
+def damaged(store: Store, key: str) -> Damaged:
+    if key.startswith((layout.TABLES, layout.ARRAYS, layout.INDEX, layout.COMMITS)):
+        remedy = "`screening verify --repair`, then run again"
+    elif key.startswith(layout.model("")):
+        remedy = "run again, naming the model's own folder"
+    else:
+        remedy = "restore it, or build the lake again"
+    return Damaged(f"{store.root}/{key} is missing or damaged: {remedy}.")

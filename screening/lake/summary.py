@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 
 from screening.lake.catalog import Catalog
 
@@ -30,7 +31,7 @@ class Summary:
 def summarise(catalog: Catalog) -> Summary:
     stages = {}
     for stage, numbers in catalog.committed.items():
-        markers = [catalog.marker(stage, number) for number in numbers]
+        markers = list(catalog.store.map(partial(catalog.marker, stage), numbers))
         rejects = sum((Counter(marker.rejects) for marker in markers), Counter[str]())
         stages[stage] = StageSummary(
             len(markers),

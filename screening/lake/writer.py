@@ -1,11 +1,11 @@
 """The client's side of a run: make the lake, ingest inputs and record the plan."""
 
 import hashlib
+import re
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import count, takewhile
 from pathlib import Path
 
 import pyarrow as pa
@@ -14,8 +14,8 @@ import pyarrow.compute as pc
 from screening.errors import ScreeningError
 from screening.lake import commits, layout, parquet, records, shards
 from screening.lake.catalog import Catalog
-from screening.lake.records import Batch, Manifest
-from screening.lake.store import Store
+from screening.lake.records import Batch, Manifest, ModelFiles
+from screening.lake.store import Location, Store
 
 _INGESTING = f"{layout.STAGING}/input"
 
@@ -32,50 +32,53 @@ class StagedInput:
 
 
 @contextmanager
-def writing(location: str | Path) -> Iterator["Writer"]:
+def writing(location: Location) -> Iterator["Writer"]:
     """Lock a lake, or a folder that is to become one. A folder that never does is left as it was found."""
     store = Store.at(location)
-    existed = store.root.exists()
-    foreign = store.root.is_file() or set(store.names("")) - {layout.LOCK, layout.STAGING}
     if store.exists(layout.MANIFEST):
         Catalog(location)  # Another program's manifest.json must not get our lock file beside it.
-    elif foreign:
+    elif Path(store.root).is_file() or set(store.names("")) - {layout.LOCK, layout.STAGING}:
         raise ScreeningError(f"{location} exists and is not a lake: give --out a new or empty folder.")
-    store.make_folder(layout.STAGING)
-    with store.locked():
+    with store.locked() as check_lock:
+        store.remove_folder(_INGESTING)
+        writer = Writer(store, check_lock)
         try:
-            store.remove(_INGESTING)
-            store.make_folder(_INGESTING)
-            yield Writer(store)
+            store.make_folder(writer.scratch)
+            yield writer
         finally:
-            store.remove(_INGESTING)
-            if not store.exists(layout.MANIFEST):
-                store.remove(layout.LOCK)
-                with suppress(OSError):
-                    store.path(layout.STAGING).rmdir()
-                    if not existed:
-                        store.root.rmdir()
+            with suppress(ScreeningError):  # The next run sweeps it, if the store has gone away.
+                store.remove_folder(writer.scratch)
 
 
 class Writer:
-    def __init__(self, store: Store) -> None:
-        self.store = store
+    def __init__(self, store: Store, check_lock: Callable[[], None]) -> None:
+        self.store, self._check_lock = store, check_lock
+        self.scratch = f"{_INGESTING}/{uuid.uuid4().hex}"
+        self._batches: list[Batch] | None = None  # Under the lock only this writer adds any, so they are read once.
 
     def catalog(self) -> Catalog:
-        return Catalog(self.store.root)
+        catalog = Catalog(self.store.root)
+        if self._batches is None:
+            self._batches = catalog.batches
+        catalog.batches = self._batches
+        return catalog
 
     def existing(self) -> Catalog | None:
         return self.catalog() if self.store.exists(layout.MANIFEST) else None
 
     def set_manifest(self, manifest: Manifest) -> None:
+        self._check_lock()
         self._replace(layout.MANIFEST, records.encode(manifest))
         self.store.make_folder(layout.staging(manifest.id))
 
     def keep_model(self, digest: str, files: list[Path]) -> None:
         """Copy a user's model in, since workers read only the lake."""
+        checksums = {}
         for file in files:
-            if not self.store.exists(key := f"{layout.model(digest)}/{file.name}"):
-                self._replace(key, file.read_bytes())
+            key, content = f"{layout.model(digest)}/{file.name}", file.read_bytes()
+            self._replace(key, content)
+            checksums[key] = records.checksum(content)
+        self._replace(layout.model_files(digest), records.encode(ModelFiles(checksums)))
 
     def stage_input(
         self,
@@ -97,42 +100,49 @@ class Writer:
                 digest.update(name.encode() + b"\0" + _fingerprint(column))
             return select(table)
 
-        for table in _partitioned(map(digested, _partitioned(tables, partition_size)), partition_size):
-            content, key = parquet.encode(table), f"{_INGESTING}/{uuid.uuid4().hex}"
-            self.store.stage(key, content)
-            checksums[key] = records.checksum(content)
-            columns |= {field.name: str(field.type) for field in table.schema if field.name not in declared}
-            rows += len(table)
+        def staged(table: pa.Table) -> tuple[str, str, int, pa.Schema]:
+            content = parquet.encode(table)
+            return self._stage(content), records.checksum(content), len(table), table.schema
+
+        partitions = _partitioned(map(digested, _partitioned(tables, partition_size)), partition_size)
+        for key, checksum, length, schema in self.store.map(staged, partitions):
+            checksums[key] = checksum
+            columns |= {field.name: str(field.type) for field in schema if field.name not in declared}
+            rows += length
         return StagedInput(label, digest.hexdigest(), rows, columns, checksums)
 
     def add_batch(self, staged: StagedInput, derived_from: int | None = None) -> None:
         """The batch file comes last, so an input is in the lake whole or not at all."""
+        self._check_lock()
         catalog = self.catalog()
-        first, size = len(catalog.partitions), catalog.manifest.partition_size
-        for partition, key in enumerate(staged.checksums, first):
-            self.store.move(key, layout.raw_input(partition))
-        self._size_arrays(first * size + staged.rows if staged.rows else catalog.length)
+        first, size = catalog.batches[-1].partitions.stop if catalog.batches else 0, catalog.manifest.partition_size
+        places = {key: layout.raw_input(partition) for partition, key in enumerate(staged.checksums, first)}
+        self.store.each(lambda key: self.store.move(key, places[key]), places)
+        self._size_arrays(first * size + staged.rows if staged.rows else catalog.length, catalog.manifest)
         checksums = list(staged.checksums.values())
         batch = Batch(staged.label, staged.digest, first, staged.rows, staged.columns, checksums, derived_from)
-        self._replace(layout.batch(len(catalog.batches)), records.encode(batch))
+        self.store.claim(self._stage(records.encode(batch)), layout.batch(len(catalog.batches)))
+        self._batches = [*catalog.batches, batch]
 
     def recover(self) -> None:
         """Finish or sweep what an interrupted run or append left behind."""
+        self._check_lock()
         catalog = self.catalog()
         commits.recover(self.store, catalog.staging)
-        for key in takewhile(self.store.exists, map(layout.raw_input, count(len(catalog.partitions)))):
-            self.store.remove(key)
-        self._size_arrays(catalog.length)
+        unplanned = [name for name in self.store.names(layout.INPUT) if re.fullmatch(r"\d+\.parquet", name)]
+        unplanned = [name for name in unplanned if int(name.partition(".")[0]) >= len(catalog.partitions)]
+        self.store.each(self.store.remove, [f"{layout.INPUT}/{name}" for name in unplanned])
+        self._size_arrays(catalog.length, catalog.manifest)
 
-    def _size_arrays(self, rows: int) -> None:
-        for key, content in shards.metadata_files(rows, self.catalog().manifest):
-            self._replace(key, content)
+    def _size_arrays(self, rows: int, manifest: Manifest) -> None:
+        self.store.each(lambda file: self._replace(*file), shards.metadata_files(rows, manifest))
 
     def _replace(self, key: str, content: bytes) -> None:
-        """Readers see the old content or the new."""
-        staged = f"{_INGESTING}/{uuid.uuid4().hex}"
-        self.store.stage(staged, content)
-        self.store.move(staged, key)
+        self.store.move(self._stage(content), key)
+
+    def _stage(self, content: bytes) -> str:
+        self.store.stage(key := f"{self.scratch}/{uuid.uuid4().hex}", content)
+        return key
 
 
 def _partitioned(tables: Iterable[pa.Table], size: int) -> Iterator[pa.Table]:

@@ -1,10 +1,11 @@
-"""Run stages in a subprocess, so that a molecule that crashes or hangs costs only its own row.
+"""Run stages in a subprocess, so that a molecule that crashes, hangs or eats memory costs only its own row.
 
 `multiprocessing` cannot start a child from a Dask worker, which is a daemon, so the child is a plain subprocess
 that stays for the worker's life. It loads each model once.
 """
 
 import gc
+import math
 import os
 import signal
 import subprocess
@@ -16,6 +17,7 @@ from multiprocessing.connection import Connection, Pipe
 from typing import Any, Protocol
 
 import numpy as np
+import psutil
 import pyarrow as pa
 
 from screening.errors import ScreeningError
@@ -27,6 +29,8 @@ CHILD_ENVIRONMENT = {
     "MALLOC_TRIM_THRESHOLD_": str(2**28),
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
 }
+MEMORY_LIMIT = 2.0  # GB by which the child may grow in one call.
+_SECONDS_BETWEEN_LOOKS = 0.05
 _this_thread = threading.local()
 
 
@@ -47,18 +51,20 @@ class Failed(Exception):
     """The child died or raised. The message is a reject's reason."""
 
 
-def compute_isolated(stage: Isolated, rows: pa.Table, time_limit: float) -> Iterator[Any]:
+def compute_isolated(
+    stage: Isolated, rows: pa.Table, time_limit: float, memory_limit: float = MEMORY_LIMIT
+) -> Iterator[Any]:
     """The stage's output for each block of rows. A block that fails is done again row by row."""
     for start in range(0, len(rows), BLOCK_ROWS):
         # `take` copies, where a pickled slice would carry the whole table.
         block = rows.take(np.arange(start, min(start + BLOCK_ROWS, len(rows))))
         try:
-            yield try_isolated(stage, stage.compute, (block,), time_limit)
+            yield try_isolated(stage, stage.compute, (block,), time_limit, memory_limit)
         except Failed:
             for offset in range(len(block)):
                 row = block.take([offset])
                 try:
-                    yield try_isolated(stage, stage.compute, (row,), time_limit)
+                    yield try_isolated(stage, stage.compute, (row,), time_limit, memory_limit)
                 except Failed as failure:
                     yield stage.reject(row, str(failure))
 
@@ -66,20 +72,22 @@ def compute_isolated(stage: Isolated, rows: pa.Table, time_limit: float) -> Iter
 def call_isolated(function: Callable, *arguments: Any) -> Any:
     """For work that no molecule can break: it is not timed, and a failure ends the run."""
     try:
-        return _child().call(function, arguments, time_limit=0)
+        return _child().call(function, arguments, time_limit=0, memory_limit=math.inf)
     except Failed as failure:
         raise ScreeningError(
             f"A worker's subprocess {failure}. Check its memory and installation, and run the same command again."
         ) from None
 
 
-def try_isolated(stage: Preparable, function: Callable, arguments: tuple, time_limit: float) -> Any:
+def try_isolated(
+    stage: Preparable, function: Callable, arguments: tuple, time_limit: float, memory_limit: float = MEMORY_LIMIT
+) -> Any:
     """One timed call, once `stage` is prepared. Raises `Failed`."""
     child = _child()
     if stage not in child.prepared:
         call_isolated(stage.prepare)
         child.prepared.append(stage)
-    return child.call(function, arguments, time_limit)
+    return child.call(function, arguments, time_limit, memory_limit)
 
 
 def _child() -> "_Child":
@@ -100,10 +108,18 @@ class _Child:
                 env=os.environ | CHILD_ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
                 start_new_session=True,  # Ctrl-C must not look like a crash.
             )
+        self.watched = psutil.Process(self.process.pid)
 
-    def call(self, function: Callable, arguments: tuple, time_limit: float) -> Any:
+    def call(self, function: Callable, arguments: tuple, time_limit: float, memory_limit: float) -> Any:
         try:
+            ceiling = self._gigabytes() + memory_limit
             self.connection.send((function, arguments, time_limit))
+            # A resource limit would count address space, of which torch and CUDA reserve far more than they use.
+            while not self.connection.poll(_SECONDS_BETWEEN_LOOKS):
+                if self._gigabytes() > ceiling:
+                    self.process.kill()
+                    self.process.wait()
+                    raise Failed(f"out of memory: over {memory_limit:g} GB")
             result, error = self.connection.recv()
         except (EOFError, ConnectionError):
             code = self.process.wait()
@@ -118,6 +134,12 @@ class _Child:
         if isinstance(error, str):
             raise Failed(f"failed: {error}")
         raise error
+
+    def _gigabytes(self) -> float:
+        try:
+            return self.watched.memory_info().rss / 1e9
+        except psutil.Error:  # It has just ended, which the connection will show.
+            return 0
 
 
 def serve(descriptor: int) -> None:

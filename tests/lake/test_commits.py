@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from screening.lake import commits, layout, records
-from screening.lake.store import Store
+from screening.lake.store import Folder
 
 STAGING = layout.staging("lake")
 KEYS = ["tables/a/0.parquet", "tables/b/0.parquet", "arrays/c.0.0"]
@@ -17,7 +17,7 @@ class Killed(BaseException):
 
 @pytest.fixture
 def store(tmp_path):
-    store = Store(tmp_path)
+    store = Folder(tmp_path)
     store.make_folder(STAGING)
     return store
 
@@ -38,15 +38,15 @@ def before_operation(monkeypatch, number, event):
     calls = itertools.count()
     for name in OPERATIONS:
 
-        def operation(*arguments, real=getattr(Store, name)):  # noqa: B008
+        def operation(*arguments, real=getattr(Folder, name)):  # noqa: B008
             if next(calls) == number:
                 event()
             return real(*arguments)
 
-        monkeypatch.setattr(Store, name, operation)
+        monkeypatch.setattr(Folder, name, operation)
 
 
-@pytest.mark.parametrize("step", range(12))
+@pytest.mark.parametrize("step", range(9))
 def test_a_worker_may_die_at_any_step(store, monkeypatch, step):
     def die():
         raise Killed
@@ -66,7 +66,7 @@ def test_a_worker_may_die_at_any_step(store, monkeypatch, step):
     assert store.names(STAGING) == []
 
 
-@pytest.mark.parametrize("step", range(12))
+@pytest.mark.parametrize("step", range(9))
 def test_a_whole_new_run_may_overtake_a_worker_at_any_step(store, monkeypatch, step):
     def new_run():
         commits.recover(store, STAGING)
@@ -89,5 +89,5 @@ def test_racing_attempts_never_mix(store):
 
 def test_a_worker_of_a_deleted_lake_cannot_commit(tmp_path):
     with pytest.raises(FileNotFoundError):
-        commit(Store(tmp_path), b"stale")
+        commit(Folder(tmp_path), b"stale")
     assert list(tmp_path.iterdir()) == []

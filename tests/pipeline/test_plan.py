@@ -11,7 +11,7 @@ import screening
 from screening import ScreeningError
 from screening.ei.models import MODELS
 from screening.lake.reader import Reader
-from screening.lake.store import Store
+from screening.lake.store import Folder
 from screening.lake.writer import writing
 from screening.pipeline.job import make_job
 from screening.pipeline.plan import plan
@@ -94,7 +94,7 @@ def test_a_second_writer_is_refused(lake):
 
 def test_planning_may_die_at_any_step(tmp_path, monkeypatch):
     sources = compound_list(20), compound_list(40)
-    expected, move = planned(tmp_path / "unbroken", *sources).batches, Store.move
+    expected, move = planned(tmp_path / "unbroken", *sources).batches, Folder.move
     for step in itertools.count():
         calls = itertools.count()
 
@@ -103,14 +103,14 @@ def test_planning_may_die_at_any_step(tmp_path, monkeypatch):
                 raise KeyboardInterrupt
             move(*arguments)
 
-        monkeypatch.setattr(Store, "move", dying)
+        monkeypatch.setattr(Folder, "move", dying)
         try:
             planned(tmp_path / str(step), *sources)
         except KeyboardInterrupt:
             assert planned(tmp_path / str(step), *sources).batches == expected
         else:
             break
-    assert step > 10
+    assert step >= 10
 
 
 def test_users_columns_keep_one_type_and_never_shadow_ours(tmp_path):
@@ -144,7 +144,7 @@ def test_a_lost_batch_file_does_not_pass_its_results_to_new_rows(lake):
         planned(lake, ["CCO"], append=True)
 
 
-@pytest.mark.parametrize(("out", "message"), [("s3://bucket/lake", "is a URL"), ("", "Bad setting out")])
+@pytest.mark.parametrize(("out", "message"), [("gs://bucket/lake", "not supported"), ("", "Bad setting out")])
 def test_an_out_that_is_no_folder_is_refused(tmp_path, monkeypatch, out, message):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(ScreeningError, match=message):

@@ -13,13 +13,14 @@ from screening.formats.compounds.recognition import unique_names
 from screening.formats.compounds.rows import MAX_COLUMNS
 from screening.formats.sdf import SdfRecord, sdf_records
 from screening.formats.text import STDIN, FilePath, blocks, label, open_bytes
+from screening.object_storage import is_url
 
 BATCH_RECORDS = 2048
 
 
 def read_sdf(text: Iterable[str], path: FilePath, wanted: Wanted) -> Iterator[pa.Table]:
     """A field may first appear in the last record, so a first pass collects their names."""
-    if path != STDIN and Path(path).expanduser().is_file():
+    if is_url(path) or (path != STDIN and Path(path).expanduser().is_file()):
         yield from _read_twice(path, wanted, label(path))
         return
     with tempfile.NamedTemporaryFile("w", encoding="utf-8") as copy:  # a pipe can be read only once
