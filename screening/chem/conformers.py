@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from rdkit import Chem, rdBase
 from rdkit.Chem import rdDistGeom, rdForceFieldHelpers
 
+from screening.chem.structures import read_molecule
 from screening.errors import Rejected
 
 SEED = 2025
@@ -33,7 +34,7 @@ def conformers(smiles: str, count: int = 1, uff: bool = False) -> Chem.Mol:
     stay as embedded. Raise `Rejected` if there is none.
     """
     with rdBase.BlockLogs():
-        molecule = Chem.AddHs(Chem.MolFromSmiles(Chem.CanonSmiles(smiles)))
+        molecule = Chem.AddHs(read_molecule(Chem.MolToSmiles(read_molecule(smiles))))
         _embed(molecule, count)
         ranked = []
         for conformer in molecule.GetConformers():

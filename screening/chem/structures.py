@@ -21,6 +21,10 @@ _NOT_SMILES = re.compile(r"\.[])]|\.$|^CH\d")  # As in GECKO-A's CH3CO(OO.).
 _ATOM_MAP = re.compile(r":\d+]")
 
 _MULTIPLY_BONDED_HALOGEN = Chem.MolFromSmarts("[F,Cl,Br,I;D1]=,#[B,C,Si,Ge]")
+# Interhalogens such as ClF3, BrF5 and IF7, their oxides, and KrF2: real gases that RDKit's valence table lacks.
+_HYPERVALENT = Chem.MolFromSmarts("[Cl,Br,I,Kr,Xe;+0;!D1;!$(*~[!F;!O])]")
+_ALL_BUT_VALENCES = Chem.SanitizeFlags.SANITIZE_ALL ^ Chem.SanitizeFlags.SANITIZE_PROPERTIES
+_NITROGEN_DIOXIDE = {"O=N=O", "O=[N]=O", "N(=O)=O", "[N](=O)=O"}
 _TO_AMIDE = rdMolStandardize.NormalizerFromData(
     "amide\t[O,S;H1:1]-[C:2]=[N;+0;!$(N-O):3]>>[*;H0:1]=[C:2]-[N:3]", rdMolStandardize.CleanupParameters()
 )
@@ -62,6 +66,29 @@ def standardise(text: str | None) -> Structure:
         )
 
 
+def read_molecule(smiles: str) -> Chem.Mol:
+    """The molecule of a SMILES that `standardise` gave. RDKit's own reader refuses a few of those, such as ClF3."""
+    with rdBase.BlockLogs():
+        return _checked(
+            Chem.MolFromSmiles(smiles) or _hypervalent(Chem.MolFromSmiles(smiles, sanitize=False)), "SMILES"
+        )
+
+
+def _hypervalent(drawn: Chem.Mol | None) -> Chem.Mol | None:
+    """The molecule, if all that RDKit finds wrong with it is the valence of such an atom."""
+    if drawn is None:
+        return None
+    allowed = {atom for (atom,) in drawn.GetSubstructMatches(_HYPERVALENT)}
+    for problem in Chem.DetectChemistryProblems(drawn):
+        if problem.GetType() != "AtomValenceException" or problem.GetAtomIdx() not in allowed:
+            return None
+    drawn.UpdatePropertyCache(strict=False)
+    if not allowed or any(drawn.GetAtomWithIdx(atom).GetTotalValence() > 7 for atom in allowed):
+        return None
+    Chem.SanitizeMol(drawn, _ALL_BUT_VALENCES)
+    return Chem.RemoveHs(drawn, sanitize=False)
+
+
 def _parse(text: str) -> Chem.Mol:
     line = text.strip()
     is_molblock = "M  END" in text
@@ -69,14 +96,17 @@ def _parse(text: str) -> Chem.Mol:
     if len(text) > longest:
         raise Rejected(f"too large: over {longest:,} characters")
     if is_molblock:
-        return _checked(Chem.MolFromMolBlock(text), "molblock")
+        molecule = Chem.MolFromMolBlock(text) or _hypervalent(Chem.MolFromMolBlock(text, sanitize=False))
+        return _checked(molecule, "molblock")
     if line[:6].lower() == "inchi=":
         return _from_inchi("InChI=" + line[6:])
     # RDKit stops at the first character outside ASCII and keeps what it has read.
     if not line.isascii() or "\n" in line:
         raise Rejected("invalid SMILES: it has characters that SMILES does not use")
-    molecule = Chem.MolFromSmiles(line, _NO_NAME)
+    molecule = Chem.MolFromSmiles("[O]N=O" if line in _NITROGEN_DIOXIDE else line, _NO_NAME)
     if molecule is None and " " not in line and (drawn := Chem.MolFromSmiles(line, sanitize=False)):
+        if molecule := _hypervalent(drawn):
+            return molecule
         for problem in Chem.DetectChemistryProblems(drawn):
             raise Rejected(f"invalid SMILES: {' '.join(problem.Message().split())}")
     if molecule is None and _NOT_SMILES.search(line):
@@ -100,7 +130,7 @@ def _from_inchi(inchi: str) -> Chem.Mol:
         centre.SetFormalCharge(centre.GetFormalCharge() + halogen.GetFormalCharge())
         centre.SetNumRadicalElectrons(0)
         halogen.SetFormalCharge(0)
-    if Chem.SanitizeMol(drawn, catchErrors=True):
+    if Chem.SanitizeMol(drawn, catchErrors=True) and not _hypervalent(drawn):
         raise Rejected("invalid InChI")
     Chem.AssignStereochemistry(drawn, cleanIt=True)
     # Reading it again frees the hydrogen counts that the InChI reader fixed.

@@ -1,0 +1,51 @@
+"""Results kept as JSON lines: the shipped species, and the labels that the fast estimator learns from."""
+
+import json
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from screening.cross_sections.ab_initio.calculation import Result, calculate
+from screening.errors import Rejected
+
+SHIPPED = Path(__file__).parents[2] / "weights" / "ab-initio" / "species.jsonl"
+
+
+class Results:
+    """A line for each molecule: its result, or its SMILES and why it was rejected."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+        # What follows the last newline is nothing, or a line that an interruption cut short.
+        lines = self.path.read_text().split("\n")[:-1] if self.path.exists() else []
+        self._lines: dict[str, Result] = {line["smiles"]: line for line in map(json.loads, lines)}
+
+    def results(self) -> dict[str, Result]:
+        return {smiles: line for smiles, line in self._lines.items() if "rejected" not in line}
+
+    def get(self, smiles: str) -> Result | None:
+        line = self._lines.get(smiles)
+        return None if line is None or "rejected" in line else line
+
+    def fill(self, smiles: Iterable[str]) -> None:
+        """Calculate the molecules that have no line yet."""
+        for text in smiles:
+            if text not in self._lines:
+                try:
+                    self.add(calculate(text))
+                except Rejected as reason:
+                    self.add({"smiles": text, "rejected": str(reason)})
+
+    def add(self, line: Result) -> None:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self.path.open("ab+") as file:
+            file.seek(0)
+            file.truncate(file.read().rfind(b"\n") + 1)
+            file.write(json.dumps(line, separators=(",", ":")).encode() + b"\n")
+        self._lines[line["smiles"]] = line
+
+
+@cache
+def shipped() -> dict[str, Result]:
+    """The results for common plasma species, by canonical SMILES."""
+    return Results(SHIPPED).results()
