@@ -1,0 +1,103 @@
+"""Reference curves from tables with the columns smiles, energy_eV and sigma_A2."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import ArrayLike, NDArray
+
+from screening.api.cross_sections_reading import TOTAL
+from screening.chem.formulas import atoms_of
+from screening.chem.structures import standardise
+from screening.cross_sections.grid import REFERENCE_EV
+from screening.cross_sections.notation import customary, read_ion, stored_form
+from screening.errors import Rejected, ScreeningError
+from screening.formats.compounds import read_compounds
+from screening.formats.text import letters
+
+MEASURED, BEB = "measured", "BEB"
+_NEEDED = {"energyev", "sigmaa2"}
+_OVERLAPS = "sum of"  # The label of a curve that repeats others of its dataset.
+
+
+@dataclass(frozen=True)
+class Reference:
+    kind: str
+    smiles: str
+    target: str
+    elements: set[str]
+    dataset: str
+    ion: str
+    energies: NDArray[np.float64]
+    sigma: NDArray[np.float64]
+    share: float = np.nan  # Of a partial curve, in the sum of its dataset's at 70 eV.
+
+    def at(self, energies: ArrayLike) -> NDArray[np.float64]:
+        """NaN outside its range."""
+        return np.interp(np.asarray(energies), self.energies, self.sigma, left=np.nan, right=np.nan)
+
+
+def read_references(sources: list[str | Path]) -> list[Reference]:
+    """Of neutral molecules. A column `ion` marks partial curves, and a column `model` computed ones."""
+    references = []
+    for source in sources:
+        folder = Path(source).expanduser()
+        for file in sorted(folder.glob("*curves*.csv")) if folder.is_dir() else [source]:
+            references.extend(_references(file))
+    if not references:
+        raise ScreeningError("There are no curves to compare with: give CSV files, or a folder with *curves*.csv.")
+    return references
+
+
+def _references(file: str | Path) -> Iterator[Reference]:
+    table = pa.concat_tables(read_compounds(file)).to_pandas().rename(columns=letters)
+    if not _NEEDED.issubset(table.columns):
+        raise ScreeningError(f"{file} holds no curves: it needs the columns smiles, energy_eV and sigma_A2.")
+    try:
+        table = table.astype(dict.fromkeys(_NEEDED, float)).dropna(subset=list(_NEEDED))
+    except ValueError as error:
+        raise ScreeningError(f"{file} has an energy or a cross section that is no number ({error}).") from None
+    table = table.assign(
+        **{
+            name: table.get(name, default)
+            for name, default in (("dataset", Path(file).stem), ("ion", TOTAL), ("quantity", TOTAL))
+        }
+    )
+    # A gross total counts a doubly charged ion twice, and is given beside the counting one.
+    table = table[
+        ~table["quantity"].str.contains("gross", na=False) & ~table["ion"].str.startswith(_OVERLAPS, na=False)
+    ]
+    for (text, dataset), points in table.fillna({"dataset": "", "ion": TOTAL}).groupby(
+        ["input", "dataset"], sort=False
+    ):
+        try:
+            structure = standardise(text)
+        except Rejected:  # The tables have cations too.
+            continue
+        elements = {symbol for symbol, _ in atoms_of(structure.formula)}
+        kind = BEB if "model" in table else MEASURED
+        own = [
+            Reference(kind, structure.smiles, customary(structure.formula), elements, dataset, ion, *_columns(curve))
+            for ion, curve in points.groupby("ion", sort=False)
+        ]
+        whole = np.nansum([each.at(REFERENCE_EV) for each in own if each.ion != TOTAL])
+        for each in own:
+            if each.ion == TOTAL:
+                yield each
+            elif ion := _singly_charged(each.ion):
+                yield replace(each, ion=ion, share=float(each.at(REFERENCE_EV) / whole) if whole else np.nan)
+
+
+def _columns(curve: pd.DataFrame) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    curve = curve.sort_values("energyev")
+    return curve["energyev"].to_numpy(), curve["sigmaa2"].to_numpy()
+
+
+def _singly_charged(label: str) -> str | None:
+    try:
+        return f"{customary(stored_form(read_ion(label)))}+"
+    except ValueError:
+        return None

@@ -1,0 +1,38 @@
+"""The options of the cross-sections stage, and of the commands that write its curves."""
+
+from collections.abc import Callable
+from functools import reduce
+
+import click
+
+
+def _all_of(*options: Callable) -> Callable:
+    return lambda command: reduce(lambda decorated, option: option(decorated), reversed(options), command)
+
+
+stage_options = _all_of(
+    click.option(
+        "--method",
+        type=click.Choice(["fast", "ab-initio", "ab-initio-totals"], case_sensitive=False),
+        help="For cross sections. The last estimates the thresholds, which are the slow part.  [default: fast]",
+    ),
+    click.option("--species", metavar="FILE.toml", help="Your own spectra, thresholds, reactions and the like."),
+    click.option("--cross-sections-model", metavar="default|DIR", help="The shipped estimators, or your own."),
+)
+
+curve_options = _all_of(
+    click.option(
+        "--curves",
+        type=click.Choice(["total", "partial"], case_sensitive=False),
+        help="Write cross sections, as LXCat (.txt) or a table.  [default for .txt: total]",
+    ),
+    click.option(
+        "--form",
+        type=click.Choice(["conserving", "equation-4", "m-beb"], case_sensitive=False),
+        help="Of the partial cross sections.  [default: conserving]",
+    ),
+    click.option("--rates", is_flag=True, help="Write the curves' Maxwellian rate coefficients instead."),
+    click.option(
+        "--merge-into", metavar="SET.txt", help="Write a copy of this LXCat set with its ionization replaced."
+    ),
+)

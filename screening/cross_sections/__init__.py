@@ -1,0 +1,1 @@
+"""Total and partial electron-impact ionization cross sections."""

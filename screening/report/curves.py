@@ -1,0 +1,42 @@
+"""A compound's total and partial ionization cross sections, as in figures 7 and 8 of Lemishko et al. (2025)."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import pyarrow.compute as pc
+
+from screening.api.cross_sections_reading import read_curves
+from screening.cross_sections.partials import CONSERVING
+from screening.report.style import COLOURS, FAINT, INK, tidy
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from screening.api.views import Results
+
+_TRUSTED_EV = 100
+_TICKS_EV = (5, 10, 20, 50, 100, 200, 500, 1000)
+_RAISED = str.maketrans("0123456789+", "₀₁₂₃₄₅₆₇₈₉⁺")
+
+
+def draw_curves(axes: "Axes", results: "Results", row: int, form: str = CONSERVING) -> None:
+    """The total and its strongest channels. Nothing is drawn for a compound without a total."""
+    own = replace(results, compounds=results.compounds.filter(pc.equal(results.compounds["row"], row)))
+    for compound in read_curves(own, form):
+        total = compound.total
+        axes.plot(total.energies, total.sigma, color=INK, linewidth=2, label="total")
+        strongest = sorted(compound.channels, key=lambda curve: -curve.at_70ev)
+        for curve, colour in zip(strongest, COLOURS, strict=False):
+            label = curve.ion.translate(_RAISED) + (" (estimated)" if curve.note else "")
+            axes.plot(curve.energies, curve.sigma, "--" if curve.note else "-", color=colour, label=label)
+        if weaker := strongest[len(COLOURS) :]:
+            axes.plot([], [], " ", label=f"{len(weaker)} weaker")
+        for curve in compound.missing:
+            axes.plot([], [], " ", label=f"{curve.ion.translate(_RAISED)} missing")
+        axes.axvspan(_TRUSTED_EV, total.energies[-1], color=FAINT, alpha=0.12, linewidth=0)
+        axes.set(xscale="log", xlabel="Electron energy (eV). Shaded: multiple ionization matters, and is left out")
+        axes.set_xticks(_TICKS_EV, map(str, _TICKS_EV))
+        axes.tick_params(which="minor", labelbottom=False)
+        axes.set(xlim=(0.85 * total.threshold, total.energies[-1]), ylim=(0, None), ylabel="Cross section (Å²)")
+        axes.legend(frameon=False, fontsize=9, loc="upper left", bbox_to_anchor=(1, 1))
+        tidy(axes)
