@@ -1,14 +1,21 @@
 """Write the published contract from the declarations in the code: `make schemas`."""
 
 import json
+import math
 from dataclasses import asdict
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from screening.lake.records import FORMAT, Batch, Manifest, Marker
+from screening.lake.records import FORMAT, Batch, Manifest, Marker, ModelFiles
 from screening.lake.schema import ARRAYS, CHUNK_ROWS, TABLES
+from screening.lake.schema.declaration import Array
 from screening.pipeline.job import Job
+
+
+def _described(array: Array) -> dict:
+    fill = "NaN" if math.isnan(array.fill_value) else array.fill_value  # As Zarr spells it.
+    return asdict(array) | {"fill_value": fill, "chunk_rows": CHUNK_ROWS}
 
 
 def contract() -> dict[str, str]:
@@ -23,10 +30,10 @@ def contract() -> dict[str, str]:
         }
         for name, table in TABLES.items()
     }
-    arrays = {name: {**asdict(array), "chunk_rows": CHUNK_ROWS} for name, array in ARRAYS.items()}
+    arrays = {name: _described(array) for name, array in ARRAYS.items()}
     documents = {"lake.json": {"format": FORMAT, "tables": tables, "arrays": arrays}} | {
         f"{kind.__name__.lower()}.schema.json": TypeAdapter(kind).json_schema()
-        for kind in (Manifest, Batch, Marker, Job)
+        for kind in (Manifest, Batch, Marker, ModelFiles, Job)
     }
     return {name: json.dumps(document, indent=2, ensure_ascii=False) + "\n" for name, document in documents.items()}
 

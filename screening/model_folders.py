@@ -6,6 +6,7 @@ A model is a folder of data. Its manifest.json names its `kind` and lists the `f
 import hashlib
 import json
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +19,7 @@ _WEIGHTS = Path(__file__).with_name("weights")
 class Pinned(NamedTuple):
     """What a worker is told of a model."""
 
-    model: str | Path
+    model: str | PathLike[str]
     digest: str
 
 
@@ -31,7 +32,7 @@ class Family:
     kinds: tuple[str, ...]
     shipped: tuple[str, ...] = ("default",)
 
-    def folder(self, model: str | Path) -> Path:
+    def folder(self, model: str | PathLike[str]) -> Path:
         """Of a shipped model's name, or of a trained model."""
         folder = _WEIGHTS / f"{self.stage}-{model}" if model in self.shipped else Path(model).expanduser()
         if not (folder / MANIFEST).is_file():

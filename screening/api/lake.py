@@ -5,8 +5,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from screening.lake import layout
-from screening.lake.catalog import Catalog
+from screening.errors import ScreeningError
+from screening.lake.catalog import Catalog, is_lake  # noqa: F401
+from screening.lake.store import Location
 from screening.lake.summary import Summary, summarise
 from screening.lake.verify import problems, withdraw_damaged
 
@@ -26,10 +27,6 @@ def open_lake(path: str | Path) -> "Lake":
     return Lake(path)
 
 
-def is_lake(path: str | Path) -> bool:
-    return (Path(path).expanduser() / layout.MANIFEST).is_file()
-
-
 class Lake:
     """A lake as it was when first read: only whole partitions are seen. Open it again to see more."""
 
@@ -39,10 +36,10 @@ class Lake:
     def __repr__(self) -> str:
         summary = self.info()
         state = "" if summary.complete else ", incomplete"
-        return f"<Lake {summary.path}: {summary.rows:,} rows, {summary.stages['ei'].results:,} spectra{state}>"
+        return f"<Lake {summary.path}: {summary.rows:,} rows, {', '.join(self.catalog.manifest.stages)}{state}>"
 
     @property
-    def path(self) -> Path:
+    def path(self) -> Location:
         return self.catalog.store.root
 
     @cached_property
@@ -85,6 +82,11 @@ class Lake:
 
         return search(self, queries, **options, **filters)
 
+    def require(self, stage: str) -> None:
+        """Raise unless the lake has this stage."""
+        if stage not in self.catalog.stages:
+            raise ScreeningError(f"{self.path} has no {stage} stage: repeat its run with --stages {stage} to add it.")
+
     def info(self) -> Summary:
         """The inputs, and each stage's results and rejects by kind."""
         return summarise(self.catalog)
@@ -100,7 +102,10 @@ class Lake:
         return found
 
     def table(self, name: str, **filters: Any) -> "pd.DataFrame":
-        """`compounds`, `spectra`, `ions` or `rejects`, whole and in memory, as `export` writes it."""
+        """A table, whole and in memory, as `export` writes it.
+
+        The tables are `compounds`, `rejects`, `spectra`, `ions`, `cims`, `cross-sections` and `channels`.
+        """
         from screening.api.export import read_table
 
         return read_table(self, name, **filters)
@@ -114,16 +119,29 @@ class Lake:
 
         return read_spectra(self, rows)
 
+    def curves(
+        self, curves: str = "total", *, form: str | None = None, rates: bool = False, **filters: Any
+    ) -> "pd.DataFrame":
+        """The `total` or `partial` cross sections, a line for each energy; with `rates`, their rate coefficients."""
+        from screening.api.export import read_curves
+
+        return read_curves(self, {"curves": curves or "total", "form": form, "rates": rates}, filters)
+
     def export(
         self,
         out: str | Path,
         table: str | None = None,
         *,
         exact_mass: bool = False,
+        curves: str | None = None,
+        form: str | None = None,
+        rates: bool = False,
+        merge_into: str | Path | None = None,
         overwrite: bool = False,
         **filters: Any,
     ) -> int:
-        """Stream the spectra or a table to a file, in the format of its extension. Return the records written."""
+        """Stream spectra, a table or curves to a file, in the format of its extension. Return the records written."""
         from screening.api.export import export
 
-        return export(self, out, table, exact_mass, overwrite, **filters)
+        options = {"curves": curves, "form": form, "rates": rates, "merge_into": merge_into}
+        return export(self, out, table, exact_mass, overwrite, options, filters)

@@ -18,6 +18,10 @@ def run(
     *,
     stages: str | Sequence[str] | None = None,
     ei_model: str | Path | None = None,
+    cims_model: str | Path | None = None,
+    cross_sections_model: str | Path | None = None,
+    method: str | None = None,
+    species: str | Path | list[dict[str, Any]] | None = None,
     derivatize: str | None = None,
     measured: bool | None = None,
     append: bool | None = None,
@@ -29,6 +33,7 @@ def run(
     device: str | None = None,
     partition_size: int | None = None,
     time_limit: float | None = None,
+    memory_limit: float | None = None,
     progress: bool = True,
 ) -> Lake:
     """Turn compounds into a lake, or finish one that was interrupted, and open it.

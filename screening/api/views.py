@@ -19,6 +19,7 @@ from screening.formats.output import format_of
 from screening.formats.spectra import SPECTRUM_FORMATS, Spectra, write_spectra
 from screening.formats.strings import TEXT, concatenated, grouped
 from screening.formats.tables import TABLE_FORMATS, write_table
+from screening.lake.records import MEASURED
 from screening.lake.schema import TABLES
 
 # What an exported spectrum's comment says after its origin.
@@ -36,9 +37,12 @@ class Results:
     """Some compounds, in row order, and the way to their results."""
 
     compounds: pa.Table
-    table: Callable[[str], pa.Table]  # A stored table, which may cover further compounds.
-    spectra: Callable[[NDArray[np.int64]], NDArray[np.uint16]]
-    origin: str  # For the comment of an exported spectrum.
+    table: Callable[[str], pa.Table]  # A stored table, which may cover further compounds. Empty without its stage.
+    array: Callable[[str, NDArray[np.int64]], NDArray]  # A stored array at these rows.
+    settings: dict[str, dict[str, str]]  # Of each stage that was run.
+
+    def spectra(self, rows: NDArray[np.int64]) -> NDArray[np.uint16]:
+        return self.array("spectra", rows)
 
     def view(self, name: str, exact_mass: bool = False) -> pa.Table:
         if name == "compounds":
@@ -46,7 +50,12 @@ class Results:
         if name == "rejects":
             return self.table(name)
         if name != "spectra":
-            return self.joined(name, ["row", "id", "smiles"])
+            joined = self.joined(name, ["row", "id", "smiles"])
+            if name == "ions" and "cross-sections" in self.settings:
+                from screening.api.cross_sections import with_appearance_energies
+
+                return with_appearance_energies(joined, self.table("channels"))
+            return joined
         spectra = self._spectra(exact_mass)
         mz = spectra.mz if exact_mass else spectra.mz.astype(np.int16)
         intensity = spectra.intensity.astype(np.int32)
@@ -70,7 +79,7 @@ class Results:
             masses = pc.coalesce(masses, fields["nominal_mass"].cast(TEXT))
         fields = fields.select(["name", "id", "formula", "exact_mass", "inchikey", "smiles", "retention_index"])
         fields = fields.append_column("nominal_mass", masses)
-        fields = fields.append_column("comment", concatenated(self.origin, *remarks, nulls="replace"))
+        fields = fields.append_column("comment", concatenated(_origin(self.settings["ei"]), *remarks, nulls="replace"))
         return Spectra(fields, spectra.start, spectra.mz, spectra.intensity)
 
     def joined(self, name: str, columns: list[str]) -> pa.Table:
@@ -90,14 +99,16 @@ class Results:
         return Spectra.from_dense(fields, self.spectra(fields["row"].to_numpy()))
 
 
-def predicted_by(model: dict[str, str]) -> str:
+def _origin(model: dict[str, str]) -> str:
+    if model["model"] == MEASURED:
+        return "Measured spectrum"
     return f"Predicted 70 eV EI spectrum; screening model {model['model']} ({model['digest'][:8]})"
 
 
 def check_table(name: str) -> str:
-    if name.lower() not in TABLES:
+    if (known := name.strip().lower().replace("_", "-")) not in TABLES:
         raise ScreeningError(f"There is no table '{name}': choose from {', '.join(TABLES)}.")
-    return name.lower()
+    return known
 
 
 def write_results(

@@ -7,16 +7,20 @@ import click
 
 import screening
 from screening.cli import options
+from screening.cli.cross_sections import curve_options
 from screening.cli.filters import filters
 
 
-@click.command(short_help="Write a lake's spectra or a table to a file.")
+@click.command(short_help="Write a lake's spectra, a table or curves to a file.")
 @options.lake
-@click.option("--out", "-o", required=True, metavar="FILE", help=".msp .msl .mgf .jdx .csv .tsv .parquet .jsonl, or -.")
+@click.option(
+    "--out", "-o", required=True, metavar="FILE", help=".msp .msl .mgf .jdx .csv .tsv .parquet .jsonl .txt, or -."
+)
 @options.table
 @options.exact_mass
+@curve_options
 @filters
 @options.overwrite
 def export(lake: str, **settings: Any) -> None:
-    """Write a lake's spectra, or one of its tables, in the format of the extension."""
+    """Write a lake's spectra, a table or its cross sections, in the format of the extension (.txt is LXCat)."""
     print(f"Wrote {screening.open_lake(lake).export(**settings):,} records.", file=sys.stderr)

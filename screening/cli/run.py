@@ -10,14 +10,18 @@ import click
 
 import screening
 from screening.cli import options
+from screening.cli.cross_sections import stage_options
 from screening.cli.lake import describe
+from screening.object_storage import is_url
 
 
 @click.command(short_help="Turn compound files into a lake, or resume.")
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
-@click.option("--out", "-o", metavar="LAKE", help="The folder to make or resume.")
-@click.option("--stages", metavar="ei", help="What to compute.  [default: all]")
+@click.option("--out", "-o", metavar="LAKE", help="The folder or s3:// address to make or resume.")
+@click.option("--stages", metavar="NAMES", help="What to compute.  [default: ei,cims,cross-sections]")
 @options.ei_model
+@options.cims_model
+@stage_options
 @options.derivatize
 @click.option("--measured", is_flag=True, default=None, help="The inputs are measured spectra: store them.")
 @click.option("--append", is_flag=True, default=None, help="Add new inputs to an existing lake.")
@@ -28,7 +32,10 @@ from screening.cli.lake import describe
 @options.scheduler
 @options.device
 @click.option("--partition-size", type=int, metavar="ROWS", help="For a new lake.  [default: 8192]")
-@click.option("--time-limit", type=float, metavar="SECONDS", help="Reject a slower molecule.  [default: 60]")
+@click.option(
+    "--time-limit", type=float, metavar="SECONDS", help="Reject a slower molecule.  [default: 60; ab initio 3600]"
+)
+@click.option("--memory-limit", type=float, metavar="GB", help="Reject a greedier one.  [default: 2; ab initio 8]")
 def run(inputs: tuple[str, ...], **settings: Any) -> None:
     """Turn compound files into a lake. Run the same command again to resume.
 
@@ -39,7 +46,7 @@ def run(inputs: tuple[str, ...], **settings: Any) -> None:
     for stop in signal.SIGINT, signal.SIGTERM:
         signal.signal(stop, _interrupt_once)
     try:
-        lake = screening.run([name if name == "-" else Path(name) for name in inputs], **settings)
+        lake = screening.run([name if name == "-" or is_url(name) else Path(name) for name in inputs], **settings)
     except KeyboardInterrupt:
         print("Stopped. Finished partitions are kept: run the same command to resume.", file=sys.stderr)
         sys.exit(130)

@@ -5,16 +5,20 @@ import os
 import signal
 import sys
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from multiprocessing import resource_tracker
-from pathlib import Path
 from types import ModuleType
 
 from dask.system import CPU_COUNT
-from distributed import Client, LocalCluster
+from distributed import Client, KilledWorker, LocalCluster
+from distributed.client import ClosedClientError
+from distributed.comm import CommClosedError
 from distributed.utils import silence_logging_cmgr
 
 from screening.errors import ScreeningError
+from screening.lake.store import Location
+from screening.pipeline.workers import GPU, scheduler_lost
 from screening.version import __version__
 
 log = logging.getLogger("screening")
@@ -23,15 +27,38 @@ _LOOPBACK = "127.0.0.1"
 
 
 @contextmanager
-def connect(scheduler: str | None, workers: int | None, lakes: list[Path]) -> Iterator[Client]:
-    """A client whose workers can all read `lakes`."""
+def connect(
+    scheduler: str | None, workers: int | None, lakes: list[Location], local_gpu: bool = False
+) -> Iterator[Client]:
+    """A client whose workers can all read `lakes`. The cluster's failures leave it as one-line errors."""
+    try:
+        with _joined(scheduler, lakes) if scheduler else _started(workers or CPU_COUNT, local_gpu) as client:
+            yield client
+    except KilledWorker:
+        raise ScreeningError(
+            "Workers keep dying, perhaps for lack of memory: repeat the command with fewer. A run resumes."
+        ) from None
+    except (CancelledError, ClosedClientError, CommClosedError):
+        raise scheduler_lost() from None
+
+
+@contextmanager
+def _started(workers: int, with_gpu: bool) -> Iterator[Client]:
     with ExitStack() as stack:
-        if scheduler is None:
-            stack.enter_context(_leaving_the_caller_alone())
-            with _holding_ctrl_c():
-                cluster = stack.enter_context(_local_cluster(workers or CPU_COUNT))
-            yield stack.enter_context(Client(cluster, set_as_default=False))
-            return
+        stack.enter_context(_leaving_the_caller_alone())
+        with _holding_ctrl_c():
+            cluster = stack.enter_context(_local_cluster(workers))
+            if with_gpu:
+                options = cluster.new_spec["options"] | {"nthreads": 2, "resources": {GPU: 1}}
+                cluster.worker_spec["gpu"] = cluster.new_spec | {"options": options}
+                cluster.scale(workers + 1)
+                cluster.wait_for_workers(workers + 1)
+        yield stack.enter_context(Client(cluster, set_as_default=False))
+
+
+@contextmanager
+def _joined(scheduler: str, lakes: list[Location]) -> Iterator[Client]:
+    with ExitStack() as stack:
         stack.enter_context(silence_logging_cmgr(logging.CRITICAL))
         try:
             client = stack.enter_context(Client(scheduler, set_as_default=False, timeout=10))
@@ -59,21 +86,31 @@ def _local_cluster(workers: int) -> LocalCluster:
     )
 
 
-def _check_workers(client: Client, lakes: list[Path]) -> None:
+def _check_workers(client: Client, lakes: list[Location]) -> None:
+    wanted = __version__
+
     # Nested, so that it travels whole to a worker that lacks this package.
-    def report() -> tuple[str | None, list[Path]]:
+    def fault() -> str | None:
         try:
             from screening.version import __version__ as version
         except ImportError:
-            return None, []
-        return version, [lake for lake in lakes if not lake.is_dir()]
+            return f"has no screening: install version {wanted} there."
+        if version != wanted:
+            return f"has screening {version}: install version {wanted} there."
+        from screening.errors import ScreeningError
+        from screening.lake.catalog import is_lake
 
-    for worker, (version, unseen) in client.run(report).items():
-        if version != __version__:
-            has = f"screening {version}" if version else "no screening"
-            raise ScreeningError(f"Worker {worker} has {has}: install version {__version__} there.")
-        if unseen:
-            raise ScreeningError(f"Worker {worker} cannot see {unseen[0]}: put the lake on a shared file system.")
+        for lake in lakes:
+            try:
+                if not is_lake(lake):
+                    return f"cannot see {lake}: put the lake on a shared file system, or on S3."
+            except ScreeningError as error:
+                return f"cannot open {lake}. {error}"
+        return None
+
+    for worker, found in client.run(fault).items():
+        if found:
+            raise ScreeningError(f"Worker {worker} {found}")
 
 
 @contextmanager

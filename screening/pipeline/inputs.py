@@ -15,6 +15,7 @@ from screening.formats.compounds.recognition import unique_names
 from screening.formats.spectra import not_ei, read_spectra
 from screening.formats.spectra.fields import column_for, retention_index
 from screening.lake.schema import MEASUREMENT, TABLES
+from screening.object_storage import is_url
 from screening.pipeline.job import Job
 
 DECLARED = [*TABLES["compounds"].schema.names, *MEASUREMENT]
@@ -34,7 +35,7 @@ def as_sources(inputs: Any) -> list[Any]:
 
 def _is_source(item: Any) -> bool:
     if isinstance(item, str):
-        return bool(_FILE_NAME.search(item)) or ("." in item and os.path.exists(item))  # noqa: PTH110
+        return is_url(item) or bool(_FILE_NAME.search(item)) or ("." in item and os.path.exists(item))  # noqa: PTH110
     return isinstance(item, os.PathLike) or hasattr(item, "columns")
 
 

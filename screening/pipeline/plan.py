@@ -6,26 +6,20 @@ import uuid
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from screening.ei.models import MODELS
 from screening.errors import ScreeningError
 from screening.formats.compounds.recognition import unique_names
 from screening.lake.catalog import Catalog
 from screening.lake.reader import Reader
-from screening.lake.records import FORMAT, MEASURED, PARSE, Manifest
+from screening.lake.records import FORMAT, PARSE, Manifest
 from screening.lake.writer import StagedInput, Writer
-from screening.model_folders import Pinned
 from screening.pipeline.inputs import DECLARED, label_of, raw_records
 from screening.pipeline.job import PARTITION_SIZE, Job
-from screening.pipeline.stages.base import Stage
-from screening.pipeline.stages.ei import PredictSpectra
-from screening.pipeline.stages.measured import DescribeRecords, StoreSpectra
-from screening.pipeline.stages.parse import Parse
+from screening.pipeline.settings import FAMILIES, refusal, settled
 from screening.version import __version__
 
 log = logging.getLogger("screening")
@@ -35,7 +29,7 @@ def plan(writer: Writer, job: Job, sources: list[Any]) -> None:
     """Every input is read and every setting checked before the lake changes."""
     lake = writer.existing()
     started = bool(lake and lake.committed[PARSE])
-    manifest = _settled(job, lake) if lake else _new_manifest(job)
+    manifest = _settled(job, lake.manifest) if lake else _new_manifest(job)
     types = {name: kind for batch in (lake.batches if lake else []) for name, kind in batch.columns.items()}
     staged = []
     for source in sources:
@@ -44,52 +38,26 @@ def plan(writer: Writer, job: Job, sources: list[Any]) -> None:
         staged.append(writer.stage_input(label, records, manifest.partition_size, DECLARED, partial(_unseen, stored)))
     new = _new_inputs(staged, job, lake, started)
     writer.set_manifest(manifest)
-    if job.ei_model and job.ei_model not in MODELS.shipped:
-        writer.keep_model(manifest.stages["ei"]["digest"], MODELS.files(Path(job.ei_model)))
+    for stage, family in FAMILIES.items():
+        if (model := job.model(stage)) and model not in family.shipped:
+            writer.keep_model(manifest.stages[stage]["digest"], family.files(family.folder(model)))
     for each in new:
         (label,) = unique_names([each.label], [batch.label for batch in writer.catalog().batches])
         writer.add_batch(replace(each, label=label))
 
 
-def stages_of(lake: Catalog, device: str) -> dict[str, Stage]:
-    if lake.manifest.measured:
-        return {PARSE: DescribeRecords(), "ei": StoreSpectra()}
-    name, digest = (lake.manifest.stages["ei"][field] for field in ("model", "digest"))
-    return {PARSE: Parse(), "ei": PredictSpectra(Pinned(lake.kept_model(digest) or name, digest), device)}
-
-
 def _new_manifest(job: Job) -> Manifest:
-    return Manifest(
-        FORMAT,
-        uuid.uuid4().hex,
-        f"screening {__version__}",
-        job.partition_size or PARTITION_SIZE,
-        {"ei": {"model": MEASURED} if job.measured else MODELS.identity(job.ei_model or "default")},
-        job.derivatize,
-    )
+    size = job.partition_size or PARTITION_SIZE
+    return Manifest(FORMAT, uuid.uuid4().hex, f"screening {__version__}", size, settled(job, {}), job.derivatize)
 
 
-def _settled(job: Job, lake: Catalog) -> Manifest:
-    manifest, stored = lake.manifest, lake.manifest.stages["ei"]
-
-    def refuse(difference: str, remedy: str) -> ScreeningError:
-        return ScreeningError(f"{job.out} {difference}: {remedy}, or give --out a new folder.")
-
-    if job.measured != manifest.measured:
-        kind, remedy = ("measured", "add --measured") if manifest.measured else ("predicted", "drop --measured")
-        raise refuse(f"holds {kind} spectra", remedy)
+def _settled(job: Job, manifest: Manifest) -> Manifest:
+    stages = settled(job, manifest.stages, manifest.created_by)
     if job.partition_size not in (None, manifest.partition_size):
-        raise refuse(f"has partitions of {manifest.partition_size} rows", "leave --partition-size out")
+        raise refusal(job, f"has partitions of {manifest.partition_size} rows", "leave --partition-size out")
     if manifest.derivatize and job.derivatize not in (None, manifest.derivatize):
-        raise refuse(f"holds {manifest.derivatize} derivatives", "leave --derivatize out")
-    model = job.ei_model or (stored["model"] if stored["model"] in MODELS.shipped else None)
-    if model and (wanted := MODELS.identity(model))["digest"] != stored["digest"]:
-        raise refuse(
-            f"was built with the EI model {stored['model']} ({stored['digest'][:8]}), "
-            f"not {wanted['model']} ({wanted['digest'][:8]})",
-            "leave --ei-model out" if job.ei_model else f"use {manifest.created_by}",
-        )
-    return replace(manifest, derivatize=manifest.derivatize or job.derivatize)
+        raise refusal(job, f"holds {manifest.derivatize} derivatives", "leave --derivatize out")
+    return replace(manifest, stages=stages, derivatize=manifest.derivatize or job.derivatize)
 
 
 def _new_inputs(staged: list[StagedInput], job: Job, lake: Catalog | None, started: bool) -> list[StagedInput]:

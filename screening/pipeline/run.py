@@ -1,70 +1,111 @@
 """A whole run: ingest, then compute whatever the lake lacks."""
 
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from typing import Any
 
 from dask.system import CPU_COUNT
-from distributed import Client
 
 from screening.errors import ScreeningError
 from screening.lake.catalog import Catalog
+from screening.lake.store import Location
 from screening.lake.writer import Writer, writing
+from screening.pipeline.calculations import Limits, calculate
 from screening.pipeline.cluster import connect
+from screening.pipeline.devices import require_cuda, wants_gpus
 from screening.pipeline.inputs import DECLARED
 from screening.pipeline.job import Job
-from screening.pipeline.plan import plan, stages_of
-from screening.pipeline.scheduling import SMALLEST_PIECE, derivatives_of, run_partitions
-from screening.pipeline.tasks import Work
+from screening.pipeline.plan import plan
+from screening.pipeline.scheduling import SMALLEST_PIECE, in_order, run_partitions
+from screening.pipeline.settings import stages_of
+from screening.pipeline.stages.cross_sections import CrossSections
+from screening.pipeline.tasks import Work, list_calculations, list_derivatives
+from screening.pipeline.workers import Workers
 
 # Told the step, and how many of its rows are done and in all. The total is None while unknown.
 Progress = Callable[[str, int, int | None], None]
 
+_CALCULATIONS_AHEAD = 16  # One may take a thousand times as long as the next.
 
-def run_job(job: Job, sources: list[Any], progress: Progress) -> Path:
-    """Return the lake's folder."""
+
+def run_job(job: Job, sources: list[Any], progress: Progress) -> Location:
+    """Return the lake's place."""
     if not sources or job.out is None:
         raise ScreeningError("A run needs an input and a lake: screening run INPUT... --out LAKE.")
+    if job.device == "cuda":
+        require_cuda(job)
     with writing(job.out) as writer:
         progress("Reading", 0, None)
         plan(writer, job, sources)
         writer.recover()
         if not (lake := writer.catalog()).complete:
             progress("Starting workers", 0, None)
-            with connect(job.scheduler, job.workers or _useful_workers(lake), [writer.store.root]) as client:
-                work = Work(writer.catalog(), stages_of(lake, job.device), job.time_limit)
-                _run_missing(client, work, lake, "Compounds", progress)
-                _list_derivatives(client, work, writer, progress)
-                _run_missing(client, work, writer.catalog(), "Derivatives", progress)
+            work = _work(job, lake)
+            count = job.workers or _useful_workers(lake, work)
+            with connect(job.scheduler, count, [writer.store.root], local_gpu=job.device == "cuda") as client:
+                _Run(Workers(client, wants_gpus(client, job, work)), work, writer, progress).finish(lake)
             writer.recover()
         return writer.store.root
 
 
-def _useful_workers(lake: Catalog) -> int:
+def _work(job: Job, lake: Catalog) -> Work:
+    settings = lake.manifest.stages
+    ab_initio = settings.get(CrossSections.name, {}).get("method", "fast") != "fast"
+    stages = stages_of(settings, lambda stage: lake.kept_model(settings[stage]["digest"]))
+    return Work(lake, stages, job.limits(), job.limits(ab_initio=True) if ab_initio else None)
+
+
+def _useful_workers(lake: Catalog, work: Work) -> int:
     """One for each core, unless the lake is too small to give each a share."""
-    return min(CPU_COUNT, sum(-(-partition.rows // SMALLEST_PIECE) for partition in lake.partitions))
+    share = 1 if work.ab_initio_limits else SMALLEST_PIECE
+    return min(CPU_COUNT, sum(-(-partition.rows // share) for partition in lake.partitions))
 
 
-def _run_missing(client: Client, work: Work, lake: Catalog, what: str, progress: Progress) -> None:
-    todo = [(lake.partitions[number], stages) for number, stages in lake.missing.items()]
-    if not todo:
-        return
-    workers = len(client.nthreads())
-    step = f"{what} on {workers} Dask worker{'s' * (workers != 1)}"
-    done, total = 0.0, sum(partition.rows for partition, _ in todo)
-    progress(step, 0, total)
-    for rows in run_partitions(client, work, todo):
-        done += rows
-        progress(step, round(done), total)
+@dataclass(frozen=True)
+class _Run:
+    workers: Workers
+    work: Work
+    writer: Writer
+    progress: Progress
 
+    def finish(self, lake: Catalog) -> None:
+        if limits := self.work.ab_initio_limits:
+            self._compute(lake, "Compounds", but=CrossSections.name)
+            self._calculate(lake := self.writer.catalog(), limits)
+        self._compute(lake, "Compounds")
+        if scheme := lake.manifest.derivatize:
+            self._list_derivatives(self.writer.catalog(), scheme)
+            self._compute(self.writer.catalog(), "Derivatives")
 
-def _list_derivatives(client: Client, work: Work, writer: Writer, progress: Progress) -> None:
-    lake = writer.catalog()
-    if not (scheme := lake.manifest.derivatize):
-        return
-    for number in lake.underived:
-        progress("Listing derivatives", 0, None)
-        batch = lake.batches[number]
-        records = derivatives_of(client, work, [lake.partitions[each] for each in batch.partitions], scheme)
-        staged = writer.stage_input(f"{batch.label} {scheme}", records, lake.manifest.partition_size, DECLARED)
-        writer.add_batch(staged, derived_from=number)
+    def _compute(self, lake: Catalog, what: str, but: str | None = None) -> None:
+        lacking = {number: [stage for stage in stages if stage != but] for number, stages in lake.missing.items()}
+        todo = [(lake.partitions[number], stages) for number, stages in lacking.items() if stages]
+        self._follow(what, run_partitions(self.workers, self.work, todo), sum(partition.rows for partition, _ in todo))
+
+    def _calculate(self, lake: Catalog, limits: Limits) -> None:
+        partitions = [lake.partitions[each] for each, stages in lake.missing.items() if CrossSections.name in stages]
+        listed = in_order(self.workers, partial(list_calculations, self.work, limits), partitions)
+        todo = list(dict.fromkeys(chain.from_iterable(listed)))
+        outcomes = in_order(self.workers, partial(calculate, lake, limits), todo, _CALCULATIONS_AHEAD)
+        self._follow("Ab initio calculations", (1 for _ in outcomes), len(todo))
+
+    def _list_derivatives(self, lake: Catalog, scheme: str) -> None:
+        for number in lake.underived:
+            self.progress("Listing derivatives", 0, None)
+            batch = lake.batches[number]
+            parents = [lake.partitions[each] for each in batch.partitions]
+            records = chain.from_iterable(in_order(self.workers, partial(list_derivatives, self.work, scheme), parents))
+            staged = self.writer.stage_input(f"{batch.label} {scheme}", records, lake.manifest.partition_size, DECLARED)
+            self.writer.add_batch(staged, derived_from=number)
+
+    def _follow(self, what: str, amounts: Iterator[float], total: int) -> None:
+        if not total:
+            return
+        count, done = len(self.workers.threads), 0.0
+        step = f"{what} on {count} Dask worker{'s' * (count != 1)}"
+        self.progress(step, 0, total)
+        for amount in amounts:
+            done += amount
+            self.progress(step, round(done), total)

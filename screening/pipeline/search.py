@@ -1,12 +1,10 @@
 """Search shares of the partitions on a cluster, and merge their hits."""
 
 from collections.abc import Callable
-from concurrent.futures import CancelledError
 from typing import TypeVar
 
-from distributed import Client, KilledWorker, as_completed
+from distributed import Client, as_completed
 
-from screening.errors import ScreeningError
 from screening.search.best import Best
 from screening.search.topk import merge
 
@@ -19,8 +17,4 @@ _SHARES_PER_THREAD = 2
 def search_shares(client: Client, search: Callable[[list[Item]], Best], partitions: list[Item]) -> Best:
     count = max(1, min(len(partitions), _SHARES_PER_THREAD * sum(client.nthreads().values())))
     futures = client.map(search, [partitions[first::count] for first in range(count)], pure=False)
-    finished = (future.result() for future in as_completed(futures, loop=client.loop))
-    try:
-        return merge(finished)
-    except (KilledWorker, CancelledError):
-        raise ScreeningError("The cluster lost a part of the search: check its workers and search again.") from None
+    return merge(future.result() for future in as_completed(futures, loop=client.loop))

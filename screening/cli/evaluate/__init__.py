@@ -2,6 +2,6 @@
 
 import click
 
-from screening.cli.evaluate import ei
+from screening.cli.evaluate import cross_sections, ei
 
-evaluate = click.Group("evaluate", [ei.command], help="Score a model against measurements.")
+evaluate = click.Group("evaluate", [ei.command, cross_sections.command], help="Score a model against measurements.")

@@ -2,6 +2,6 @@
 
 import click
 
-from screening.cli.train import ei
+from screening.cli.train import cims, ei
 
-train = click.Group("train", [ei.command], help="Train a model on your own measurements.")
+train = click.Group("train", [ei.command, cims.command], help="Train a model on your own measurements.")

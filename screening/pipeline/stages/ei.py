@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 import pyarrow as pa
@@ -14,19 +14,43 @@ from screening.model_folders import Pinned
 from screening.pipeline.stages.base import Stage, declared_table
 
 if TYPE_CHECKING:
-    from screening.ei.prediction import Ions, SpectrumModel
+    from screening.chem.graphs import Graphs
+    from screening.ei.network.model import NetworkModel
+    from screening.ei.prediction import Ions, Prediction, SpectrumModel
 
 
 @dataclass(frozen=True)
 class PredictSpectra(Stage):
     name = "ei"
     model: Pinned
-    device: str
+    device: str = "cpu"  # Or cuda, or auto for cuda where there is one.
 
     def compute(self, rows: pa.Table) -> Columns:
-        from screening.chem.graphs import Graphs
+        return self._stored(rows, _loaded(self).predict(_graphs(rows)))
 
-        prediction = _loaded(self).predict(Graphs.from_smiles(rows["smiles"].to_pylist()))
+    def has_network(self) -> bool:
+        """If so, `featurise`, `run_network` and `finish` do what `compute` does, and may run on different workers."""
+        return MODELS.manifest(MODELS.folder(self.model.model))["kind"] == "network"
+
+    def featurise(self, rows: pa.Table) -> list:
+        return self._network().featurise(_graphs(rows), "cuda")
+
+    def run_network(self, features: list) -> list:
+        return self._network().run(features)
+
+    def finish(self, rows: pa.Table, amounts: list) -> Columns:
+        return self._stored(rows, self._network().finish(_graphs(rows), amounts))
+
+    @staticmethod
+    def cuda_is_available() -> bool:
+        import torch
+
+        return torch.cuda.is_available()
+
+    def _network(self) -> "NetworkModel":
+        return cast("NetworkModel", _loaded(self))
+
+    def _stored(self, rows: pa.Table, prediction: "Prediction") -> Columns:
         addresses, kept = rows["row"].to_numpy(), ~prediction.reasons.astype(bool)
         spectra = prediction.spectra[kept]
         if not np.allclose(spectra.max(axis=1), 1, atol=1e-5):
@@ -50,7 +74,16 @@ def quantised(spectra: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=4)
 def _loaded(stage: PredictSpectra) -> "SpectrumModel":
-    return load_model(MODELS.checked(stage.model), stage.device)
+    device = stage.device
+    if device == "auto":
+        device = "cuda" if stage.cuda_is_available() else "cpu"
+    return load_model(MODELS.checked(stage.model), device)
+
+
+def _graphs(rows: pa.Table) -> "Graphs":
+    from screening.chem.graphs import Graphs
+
+    return Graphs.from_smiles(rows["smiles"].to_pylist())
 
 
 def _ion_table(ions: "Ions", addresses: np.ndarray) -> pa.Table:

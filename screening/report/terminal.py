@@ -1,0 +1,55 @@
+"""A prediction as text for a terminal."""
+
+from collections.abc import Iterator
+
+from screening.api.cross_sections import summary
+from screening.api.views import Results
+
+_IONS_SHOWN = 12
+_BAR_WIDTH = 40
+
+
+def describe_prediction(results: Results, stages: list[str]) -> str:
+    lines = []
+    for place, compound in enumerate(results.compounds.to_pylist()):
+        own = Results(results.compounds.slice(place, 1), results.table, results.array, results.settings)
+        sections = [list(_SECTIONS[stage](own)) for stage in stages]
+        if any(sections):
+            remarks = compound["formula"], f"{compound['exact_mass']:.4f} Da", compound["derivative"], compound["notes"]
+            lines.append(f"{compound['smiles']}  ({', '.join(filter(None, remarks))})")
+            lines += ["\n".join([*section, ""]) for section in sections if section]
+    return "\n".join(lines)
+
+
+def _spectrum(results: Results) -> Iterator[str]:
+    for spectrum in results.joined("spectra", ["row"]).to_pylist():
+        remarks = ["EI spectrum"]
+        if spectrum["confidence"] is not None:
+            remarks.append(f"expected cosine {spectrum['confidence']:.2f}")
+        if spectrum["outside_domain"]:
+            remarks.append(f"outside the training domain: {spectrum['outside_domain']}")
+        yield ", ".join(remarks)
+        yield f"{'m/z':>10}  {'ion':<16}share"
+        ions = results.joined("ions", ["row"]).sort_by([("branching_ratio", "descending")])[:_IONS_SHOWN]
+        for ion in ions.sort_by("mz").to_pylist():
+            bar = "█" * round(_BAR_WIDTH * ion["branching_ratio"] / ions["branching_ratio"][0].as_py())
+            yield f"{ion['mz']:10.4f}  {ion['formula'] + '+':<15}{ion['branching_ratio']:6.1%}  {bar}"
+
+
+def _cims(results: Results) -> Iterator[str]:
+    if not (lines := results.joined("cims", ["row"]).to_pylist()):
+        return
+    yield f"CIMS, {' and '.join(dict.fromkeys(line['basis'] for line in lines))}"
+    yield f"{'m/z':>10}  {'ion':<18}{'reagent':<10}p_detect  log_signal"
+    for line in lines:
+        mz = "" if line["mz"] is None else f"{line['mz']:.4f}"
+        signal = "" if line["log_signal"] is None else f"{line['log_signal']:.2f}"
+        flag = f"  outside the training domain: {line['outside_domain']}" if line["outside_domain"] else ""
+        yield f"{mz:>10}  {line['ion'] or '':<18}{line['reagent']:<10}{line['p_detect']:8.2f}{signal:>12}{flag}"
+
+
+def _cross_sections(results: Results) -> Iterator[str]:
+    yield from summary(results).splitlines()
+
+
+_SECTIONS = {"ei": _spectrum, "cims": _cims, "cross-sections": _cross_sections}
