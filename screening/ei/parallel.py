@@ -13,19 +13,22 @@ _BLOCK = 256
 FEWEST_TO_SPREAD = 4096
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Failures = tuple[type[Exception], ...]
 
 
-def spread(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result | None]:
-    """`map`, with None for each item that the function rejects."""
+def spread(
+    function: Callable[[Item], Result], items: Sequence[Item], failures: Failures = ()
+) -> Iterator[Result | None]:
+    """`map`, with None for each item that the function rejects, or on which it raises one of `failures`."""
     blocks = (items[first : first + _BLOCK] for first in range(0, len(items), _BLOCK))
     parallel = Parallel(-1 if len(items) >= FEWEST_TO_SPREAD else 1, return_as="generator")
-    for results in parallel(delayed(_attempts)(function, block) for block in blocks):
+    for results in parallel(delayed(_attempts)(function, block, failures) for block in blocks):
         yield from results
 
 
-def _attempts(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result | None]:
+def _attempts(function: Callable[[Item], Result], items: Sequence[Item], failures: Failures) -> list[Result | None]:
     results: list[Result | None] = [None] * len(items)
     for index, item in enumerate(items):
-        with suppress(Rejected):
+        with suppress(Rejected, *failures):
             results[index] = function(item)
     return results

@@ -1,6 +1,6 @@
 """Plausible new structures near known ones, for teachers to label.
 
-An analogue is a measured molecule in which a hydrogen or a substituent gives way to a substituent of another.
+An analogue is a known molecule in which a hydrogen or a substituent gives way to a substituent of another.
 """
 
 from collections import defaultdict
@@ -15,6 +15,8 @@ from screening.ei.parallel import spread
 
 _SITES = 6
 _MARKER = "[*:1]"
+# An odd molecule that RDKit cannot edit costs a try, and must not end the training.
+_RDKIT_ERRORS = (RuntimeError, ValueError, TypeError)
 _SINGLE_ACYCLIC = Chem.MolFromSmarts("*-!@*")
 
 # A piece's SMILES, the class of its joining atom, and that of the atom it was joined to (None for hydrogen).
@@ -27,37 +29,41 @@ def analogues(smiles: Sequence[str], attempts: int, seed: int) -> Iterator[Struc
     cores: list[list[_Piece]] = []
     # By their own joining atom and their host's, and again by the host's alone.
     substituents: dict[tuple[str | None, str | None], list[str]] = defaultdict(list)
-    for text in random.sample(smiles, min(len(smiles), attempts)):
-        molecule = Chem.MolFromSmiles(text)
-        Chem.RemoveStereochemistry(molecule)
-        own = list(_hydrogen_sites(molecule, random))
-        for core, (group, joining, host) in _partings(molecule, random):
-            own.append(core)
+    sample = random.sample(smiles, min(len(smiles), attempts // 4))
+    for own, groups in filter(None, spread(_pieces, sample, _RDKIT_ERRORS)):
+        cores.append(own)
+        for group, joining, host in groups:
             substituents[joining, host].append(group)
             substituents[host, None].append(group)
-        if own:
-            cores.append(own)
     pieces = []
     for _ in range(attempts if cores else 0):
         stem, anchor, former = random.choice(random.choice(cores))
         choices = substituents[(former, anchor) if former and random.random() < 0.6 else (anchor, None)]
         pieces.append(f"{stem}.{random.choice(choices) if choices and random.random() < 0.93 else ''}")
-    return spread(_joined, list(dict.fromkeys(pieces)))
+    return spread(_joined, list(dict.fromkeys(pieces)), _RDKIT_ERRORS)
 
 
 def silylated(smiles: Sequence[str], attempts: int, seed: int) -> Iterator[Structure | None]:
     """One TMS derivative each of up to `attempts` molecules, or None for one that forms none."""
-    return spread(_silylated, Random(seed).sample(smiles, min(len(smiles), attempts)))
+    return spread(_silylated, Random(seed).sample(smiles, min(len(smiles), attempts)), _RDKIT_ERRORS)
+
+
+def _pieces(smiles: str) -> tuple[list[_Piece], list[_Piece]] | None:
+    """A few of a molecule's stems and substituents, if it has any."""
+    with rdBase.BlockLogs():
+        molecule, random = Chem.MolFromSmiles(smiles), Random(smiles)
+        Chem.RemoveStereochemistry(molecule)
+        partings = list(_partings(molecule, random))
+        stems = [*_hydrogen_sites(molecule, random), *(stem for stem, _ in partings)]
+    return (stems, [group for _, group in partings]) if stems else None
 
 
 def _joined(pieces: str) -> Structure:
     """From a stem, a dot, and its substituent or, for hydrogen, nothing."""
     with rdBase.BlockLogs():
         if pieces.endswith("."):
-            joined = Chem.MolFromSmiles(pieces[:-1].replace(_MARKER, "[H]"))
-        else:
-            joined = Chem.molzip(Chem.MolFromSmiles(pieces))
-    return standardise(Chem.MolToSmiles(joined))
+            return standardise(pieces[:-1].replace(_MARKER, "[H]"))
+        return standardise(Chem.MolToSmiles(Chem.molzip(Chem.MolFromSmiles(pieces))))
 
 
 def _silylated(smiles: str) -> Structure | None:

@@ -69,7 +69,7 @@ class Plan:
     network: Stage = Stage()
     teacher: Stage = Stage()
     teachers: int = 0  # With any, the network also learns their spectra of unlabelled structures.
-    analogues: int = 0  # Tries at inventing such structures.
+    analogues: int = 0  # Tries at inventing such structures, half from measured and half from unlabelled ones.
     silylated: int = 0  # Unlabelled compounds that are also shown as TMS derivatives, if they form any.
     measured_repeats: int = 2  # Showings of each measurement in an epoch of a network that has teachers.
     held_out: float = 0.1  # The share kept for the report and the confidence, rounded to one molecule in so many.

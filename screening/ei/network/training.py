@@ -95,16 +95,19 @@ def prepare(
     if plan.teachers:
         unseen = excluded | set(dataset.records["key"][held])
         measured = sorted(set(training.records["smiles"]))
+        listed = _in_range(unlabelled)
+        of_listed = plan.analogues // 2 if listed else 0
         sources = (
-            spread(standardise, unlabelled),
-            silylated(unlabelled, plan.silylated, plan.seed),
-            analogues(measured, plan.analogues, plan.seed),
+            spread(standardise, listed),
+            silylated(listed, plan.silylated, plan.seed),
+            analogues(measured, plan.analogues - of_listed, plan.seed),
+            analogues(listed, of_listed, plan.seed),
         )
         for count, structure in enumerate(chain(*sources)):
             if structure and structure.inchikey and structure.inchikey[:14] not in unseen:
                 structures.add(structure.smiles)
             if count % 1000 == 0:
-                progress("Gathering structures", count, len(unlabelled) + plan.silylated + plan.analogues)
+                progress("Gathering structures", count, len(listed) + plan.silylated + plan.analogues)
     return Material(training, held_out, _examples(training), _in_range(sorted(structures)))
 
 

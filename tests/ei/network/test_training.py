@@ -93,7 +93,9 @@ def test_unlabelled_compounds_are_not_ignored_silently(dataset, tmp_path):
 
 
 def test_invented_structures_swap_substituents():
-    invented = {structure.smiles for structure in analogues(["Clc1ccccc1", "Cc1ccncc1"], 200, 0) if structure}
+    invented = {
+        structure.smiles for structure in analogues(["Clc1ccccc1", "Cc1ccncc1", "FCl(F)F"], 200, 0) if structure
+    }
     assert {"Cc1ccccc1", "Clc1ccncc1", "c1ccccc1"} <= invented
     assert [structure.smiles for structure in silylated(["CCO", "CCC"], 2, 0) if structure] == ["CCO[Si](C)(C)C"]
 
