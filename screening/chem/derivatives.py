@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from rdkit import Chem
 
+from screening.chem.structures import read_molecule
 from screening.errors import ScreeningError
 
 SCHEMES = ("tms", "meox-tms", "tbdms")
@@ -82,7 +83,7 @@ class _Ladder:
 
     def __init__(self, smiles: str, reagent: str, methoximate: bool) -> None:
         self.reagent = reagent
-        self.molecule = Chem.RWMol(Chem.MolFromSmiles(smiles))
+        self.molecule = Chem.RWMol(read_molecule(smiles))
         self.methoximes = _methoximate(self.molecule) if methoximate else 0
         self.unsilylated = Chem.Mol(self.molecule)
         _enolise_lactams(self.molecule)

@@ -3,9 +3,10 @@
 A batch that fails in any of them is computed again on the CPU worker, which finds the molecule to blame.
 """
 
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any, cast
+
+from distributed import warn
 
 from screening.lake.schema import Columns
 from screening.pipeline.isolation import Failed, call_isolated, try_isolated
@@ -41,6 +42,8 @@ def _stage(work: Work) -> PredictSpectra:
 
 
 def _attempt(work: Work, stage: PredictSpectra, step: Any, *arguments: Any) -> Any:
-    with suppress(Failed):
+    try:
         return try_isolated(stage, step, arguments, *work.limits)
-    return None
+    except Failed as failure:
+        warn(f"A batch for a GPU {failure}. A CPU worker computes it instead.", RuntimeWarning)  # Shown by the client.
+        return None
