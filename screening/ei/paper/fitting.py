@@ -14,6 +14,7 @@ from sklearn.tree import DecisionTreeRegressor
 from screening.ei.paper import members
 from screening.ei.paper.features import COUNT, HEAVIEST
 from screening.ei.paper.trees import NEVER
+from screening.learning.trees import Trees
 
 # No stored spectrum is an average of fewer molecules, so a model does not pass on its training library.
 SMALLEST_GROUP = 3
@@ -75,24 +76,13 @@ def fit_forest(examples: Examples, seed: int, trees: int, min_samples_leaf: int,
 
 
 def forest_arrays(forest: RandomForestRegressor) -> members.Forest:
-    roots, parts, nodes, leaves = [], [], 0, 0
-    for estimator in forest.estimators_:
-        tree = estimator.tree_
-        is_leaf = tree.children_left < 0
-        right = np.where(is_leaf, ~(leaves + np.cumsum(is_leaf) - 1), nodes + tree.children_right)
-        # scikit-learn goes left at x <= threshold, and every feature is a whole number.
-        threshold = np.floor(tree.threshold) + 1
-        parts.append((tree.feature.clip(0), threshold, right, _eight_bit(tree.value[is_leaf, :, 0])))
-        roots.append(nodes)
-        nodes, leaves = nodes + tree.node_count, leaves + is_leaf.sum()
-    feature, threshold, right, spectrum = map(np.concatenate, zip(*parts, strict=True))
-    return members.Forest(
-        np.array(roots, np.int32),
-        feature.astype(np.uint8),
-        threshold.astype(np.int16),
-        right.astype(np.int32),
-        spectrum,
+    trees = Trees.of(forest.estimators_)
+    spectrum = np.concatenate(
+        [_eight_bit(each.tree_.value[each.tree_.children_left < 0, :, 0]) for each in forest.estimators_]
     )
+    # Every feature is a whole number.
+    threshold = np.ceil(trees.threshold).astype(np.int16)
+    return members.Forest(trees.root, trees.feature.astype(np.uint8), threshold, trees.right, spectrum)
 
 
 def fit_xgboost(examples: Examples, seed: int, rounds: int, **parameters: Any) -> members.Boosted:

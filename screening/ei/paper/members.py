@@ -4,63 +4,21 @@ Each gives sum-normalised intensities for m/z 1 to 300, which may be negative.
 Outside `wanted` it may give anything.
 """
 
-import zipfile
-import zlib
-from dataclasses import dataclass, fields
-from pathlib import Path
-from typing import ClassVar, Self
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from screening.ei.paper import trees
 from screening.ei.paper.features import COUNT, HEAVIEST
-from screening.errors import ScreeningError
+from screening.learning.arrays import Arrays
+from screening.learning.trees import Trees
 
 
 @dataclass(frozen=True, eq=False)
-class Member:
-    # Each array's type and shape. A word is a size that must be the same wherever it stands.
-    LAYOUT: ClassVar[dict[str, tuple[str, tuple[int | str, ...]]]]
-
+class Member(Arrays):
     def predict(self, features: np.ndarray, wanted: np.ndarray) -> np.ndarray:
         raise NotImplementedError
-
-    def save(self, path: Path) -> None:
-        arrays = {name: getattr(self, name).astype(dtype) for name, (dtype, _) in self.LAYOUT.items()}
-        np.savez_compressed(path, **arrays)
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        try:
-            with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
-                arrays = {field.name: stored[field.name] for field in fields(cls)}
-            if cls._has_layout(arrays):
-                member = cls(**{name: _widened(array) for name, array in arrays.items()})
-                if member._is_sound():
-                    return member
-        except (ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error):
-            pass
-        raise ScreeningError(f"{path} is damaged: copy it again, or train the model again.")
-
-    @classmethod
-    def _has_layout(cls, arrays: dict[str, np.ndarray]) -> bool:
-        sizes: dict[str, int] = {}
-        for name, (dtype, shape) in cls.LAYOUT.items():
-            array = arrays[name]
-            if array.dtype != dtype or not array.size or not np.isfinite(array).all():
-                return False
-            for size, actual in zip(shape, array.shape, strict=True):
-                if actual != (sizes.setdefault(size, actual) if isinstance(size, str) else size):
-                    return False
-        return True
-
-    def _is_sound(self) -> bool:
-        """Whether every index is in range. Compiled code does not check them."""
-        return True
-
-
-def _widened(array: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray(array, np.float32 if array.dtype.kind == "f" else None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,16 +112,9 @@ class Perceptron(Scaled):
 
 
 @dataclass(frozen=True, eq=False)
-class Forest(Member):
-    """A node sends a molecule to `right` if its feature reaches the threshold, and else to the next node.
+class Forest(Member, Trees):
+    """Each leaf holds a spectrum, with the base peak at 255."""
 
-    At a leaf, `right` is ~row, where row holds its spectrum with the base peak at 255.
-    """
-
-    root: np.ndarray
-    feature: np.ndarray
-    threshold: np.ndarray
-    right: np.ndarray
     spectrum: np.ndarray
     LAYOUT: ClassVar = {
         "root": ("i4", ("trees",)),
@@ -174,14 +125,10 @@ class Forest(Member):
     }
 
     def predict(self, features: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-        return trees.forest(features, self.root, self.feature, self.threshold, self.right, self.spectrum)
+        return trees.mean_spectrum(self.leaves(features), self.spectrum)
 
     def _is_sound(self) -> bool:
-        nodes = len(self.right)
-        forward = (self.right > np.arange(nodes)) & (self.right < nodes)
-        leaf = (self.right < 0) & (~self.right < len(self.spectrum))
-        roots_inside = self.root.min() >= 0 and self.root.max() < nodes
-        return bool(roots_inside and (forward | leaf).all() and self.feature.max() < COUNT)
+        return self.stay_within(COUNT, len(self.spectrum))
 
 
 @dataclass(frozen=True, eq=False)

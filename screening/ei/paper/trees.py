@@ -1,4 +1,4 @@
-"""Compiled walks through the trees of `members.Forest` and `members.Boosted`.
+"""The compiled loops of `members.Forest` and `members.Boosted`.
 
 Indices are unsigned where it matters, which spares numba its test for negative ones.
 """
@@ -11,25 +11,15 @@ NEVER = np.iinfo(np.int16).max
 
 
 @njit(cache=True)
-def forest(
-    features: np.ndarray,
-    root: np.ndarray,
-    feature: np.ndarray,
-    threshold: np.ndarray,
-    right: np.ndarray,
-    spectrum: np.ndarray,
-) -> np.ndarray:
-    total = np.zeros((len(features), spectrum.shape[1]), np.float32)
-    for first in root:
-        for molecule in range(len(features)):
-            node = first
-            while right[node] >= 0:
-                node = right[node] if features[molecule, feature[node]] >= threshold[node] else node + 1
-            leaf, out = spectrum[~right[node]], total[molecule]
+def mean_spectrum(leaves: np.ndarray, spectrum: np.ndarray) -> np.ndarray:
+    total = np.zeros((leaves.shape[1], spectrum.shape[1]), np.float32)
+    for reached in leaves:
+        for molecule in range(len(reached)):
+            leaf, out = spectrum[reached[molecule]], total[molecule]
             area = 0
             for mz in range(len(leaf)):
                 area += leaf[mz]
-            share = np.float32(1 / (max(area, 1) * len(root)))
+            share = np.float32(1 / (max(area, 1) * len(leaves)))
             for mz in range(len(leaf)):
                 out[mz] += share * np.float32(leaf[mz])
     return total

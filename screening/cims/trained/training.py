@@ -1,0 +1,125 @@
+"""From measurements to a stored model and the tables of its report."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from rdkit import rdBase
+
+from screening.chem.graphs import Graphs
+from screening.cims.prediction import Reagent
+from screening.cims.trained import descriptors, study
+from screening.cims.trained.candidates import Candidate, candidate, descriptors_of, needs_geometry
+from screening.cims.trained.descriptors import Circular, describable, prepared
+from screening.cims.trained.domain import Domain
+from screening.cims.trained.manifest import Manifest, ReagentEntry
+from screening.cims.trained.measurements import Measurements
+from screening.cims.trained.model import nominal_masses
+from screening.cims.trained.settings import Settings
+from screening.cims.trained.study import Outcome
+from screening.cims.trained.targets import SIGNAL, Target, targets_of
+from screening.errors import ScreeningError
+from screening.learning.domain import count_features
+
+# A kernel's cost grows with the cube of this.
+MOST_COMPOUNDS = 5_000
+
+Progress = Callable[[str, int, int | None], None]
+
+
+class Training:
+    """`measurements` and `targets` hold what can be learnt from, and `outcomes` what `study` has found."""
+
+    def __init__(self, measurements: Measurements, settings: Settings, workers: int, progress: Progress) -> None:
+        self.settings, self._workers, self._progress = settings, workers, progress
+        masses = measurements.signals.groupby("smiles")["mass"].first()
+        inside = masses.between(settings.min_mass, settings.max_mass)
+        reasons = dict.fromkeys(masses.index[~inside], "outside the recipe's range of mass")
+        smiles = list(masses.index[inside])
+        if len(smiles) > MOST_COMPOUNDS:
+            raise ScreeningError(f"There are {len(smiles):,} compounds: train on {MOST_COMPOUNDS:,} at most.")
+        embed = needs_geometry(settings)
+        self.compounds, refusals = describable(
+            smiles, self._run("Preparing structures", [delayed(prepared)(each, embed) for each in smiles])
+        )
+        reasons |= {each: reason for each, reason in zip(smiles, refusals, strict=True) if reason}
+        self.measurements = measurements.without(reasons)
+        self.targets = [
+            target
+            for reagent, signals in self.measurements.signals.groupby("reagent", sort=False)
+            for target in targets_of(reagent, signals, self.rows_of(signals))
+        ]
+        self.outcomes: dict[Target, list[Outcome]] = {target: [] for target in self.targets}
+
+    def rows_of(self, signals: pd.DataFrame) -> np.ndarray:
+        return pd.Index(self.compounds.smiles).get_indexer(signals["smiles"])
+
+    def study(self) -> None:
+        for name in dict.fromkeys(self.settings.descriptors):
+            self._progress(f"Computing {name}", 0, None)
+            jobs = []
+            for target, split in product(self.targets, range(self.settings.splits)):
+                members = self._candidate(name, target)
+                matrices = self.compounds.matrices(descriptors_of(members))
+                jobs.append((target, delayed(study.study)(target, name, split, members, matrices, self.settings)))
+            outcomes = self._run(f"Cross-validating {name}", [job for _, job in jobs])
+            for (target, _), outcome in zip(jobs, outcomes, strict=True):
+                self.outcomes[target].append(outcome)
+
+    def store(self, reagents: Iterable[Reagent], folder: Path) -> Manifest:
+        """Fit the final models on all compounds, and write their files. The manifest is the caller's to write."""
+        self._progress("Fitting the final models", 0, None)
+        entries = []
+        for number, reagent in enumerate(reagents, 1):
+            signals = self.measurements.of(reagent.name)
+            rows = self.rows_of(signals)
+            graphs = Graphs.from_smiles([self.compounds.smiles[row] for row in rows])
+            domain = f"{number}-domain.npz"
+            counts = self.compounds.matrix(Circular())[rows]
+            Domain.of(counts, nominal_masses(graphs), signals["key"]).save(folder / domain)
+            parts = {
+                target.kind: self._stored(target, folder, f"{number}-{target.kind}")
+                for target in self.targets
+                if target.reagent == reagent.name
+            }
+            ion = reagent.adduct.notation if reagent.adduct else None
+            fields = {"name": reagent.name, "ion": ion, "basis": reagent.basis, "domain": domain}
+            entries.append(ReagentEntry.model_validate(fields | parts | {"trained_on": count_features(graphs)}))
+        files = [file for entry in entries for file in entry.files]
+        return Manifest(files=files, descriptors=descriptors.VERSION, rdkit=rdBase.rdkitVersion, reagents=entries)
+
+    def best_descriptor(self, target: Target) -> str:
+        """By its cross-validation within the training parts."""
+        losses = pd.DataFrame([(each.descriptor, each.search.loss) for each in self.outcomes[target]])
+        return losses.groupby(0, sort=False)[1].mean().idxmin()
+
+    def _stored(self, target: Target, folder: Path, stem: str) -> dict[str, Any]:
+        name = self.best_descriptor(target)
+        searches = [outcome.search for outcome in self.outcomes[target] if outcome.descriptor == name]
+        best = [
+            trials[np.mean([search.losses[member] for search in searches], axis=0).argmin()]
+            for member, trials in enumerate(self._candidate(name, target))
+        ]
+        members = {}
+        matrices = self.compounds.matrices(descriptors_of([best]))
+        for settings, fitted in study.fit(target, best, matrices, self.settings.seed):
+            fitted.save(folder / (file := f"{stem}-{settings.learner}.npz"))
+            members[file] = settings
+        part = {"descriptor": name, "members": members, "compounds": len(target.rows)}
+        if target.kind == SIGNAL:
+            part |= {"reach": np.mean([search.reach for search in searches]), "median": np.median(target.values)}
+        return part
+
+    def _candidate(self, name: str, target: Target) -> Candidate:
+        return candidate(name, target.kind, self.compounds, self.settings)
+
+    def _run(self, step: str, jobs: Sequence[Any]) -> list[Any]:
+        results = []
+        for result in Parallel(self._workers, return_as="generator")(jobs):
+            results.append(result)
+            self._progress(step, len(results), len(jobs))
+        return results
