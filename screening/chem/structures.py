@@ -21,10 +21,12 @@ _NOT_SMILES = re.compile(r"\.[])]|\.$|^CH\d")  # As in GECKO-A's CH3CO(OO.).
 _ATOM_MAP = re.compile(r":\d+]")
 
 _MULTIPLY_BONDED_HALOGEN = Chem.MolFromSmarts("[F,Cl,Br,I;D1]=,#[B,C,Si,Ge]")
-# Interhalogens such as ClF3, BrF5 and IF7, their oxides, and KrF2: real gases that RDKit's valence table lacks.
-_HYPERVALENT = Chem.MolFromSmarts("[Cl,Br,I,Kr,Xe;+0;!D1;!$(*~[!F;!O])]")
+# Fluorides such as ClF3, BrF5, IF7, ClO3F and KrF2: real gases that RDKit's table of valences lacks.
+_HYPERVALENT = Chem.MolFromSmarts("[$([Cl,Br,I;v3,v5,v7]),$([Kr;v2]);+0;$(*F);!$(*~[!F;!$(O=*)])]")
 _ALL_BUT_VALENCES = Chem.SanitizeFlags.SANITIZE_ALL ^ Chem.SanitizeFlags.SANITIZE_PROPERTIES
-_NITROGEN_DIOXIDE = {"O=N=O", "O=[N]=O", "N(=O)=O", "[N](=O)=O"}
+_DIOXIDE_RADICAL = re.compile(r"O=\[?(N|Cl)]?=O|\[?(N|Cl)]?\(=O\)=O")  # As databases draw NO2 and ClO2.
+# Databases draw TiCl4 and WF6 as ions, but with a charge of four or more a halide is a molecule.
+_HALIDES = re.compile(r"(?:\[(?:F|Cl|Br|I)-]\.)*\[([A-Z][a-z]?)\+([4-6])](?:\.\[(?:F|Cl|Br|I)-])*")
 _TO_AMIDE = rdMolStandardize.NormalizerFromData(
     "amide\t[O,S;H1:1]-[C:2]=[N;+0;!$(N-O):3]>>[*;H0:1]=[C:2]-[N:3]", rdMolStandardize.CleanupParameters()
 )
@@ -56,6 +58,9 @@ def standardise(text: str | None) -> Structure:
         if _ATOM_MAP.search(smiles):
             molecule = _parse(_ATOM_MAP.sub("]", smiles))
             smiles = Chem.MolToSmiles(molecule)
+        if "." in smiles and (salt := _HALIDES.fullmatch(smiles)) and smiles.count("-") == int(salt[2]):
+            molecule = _parse(f"[{salt[1]}]" + "".join(f"({halide})" for halide in re.findall(r"(\w+)-", smiles)))
+            smiles = Chem.MolToSmiles(molecule)
         molecule, smiles, notes = parent_of(molecule, smiles)
         return Structure(
             smiles,
@@ -78,12 +83,12 @@ def _hypervalent(drawn: Chem.Mol | None) -> Chem.Mol | None:
     """The molecule, if all that RDKit finds wrong with it is the valence of such an atom."""
     if drawn is None:
         return None
-    allowed = {atom for (atom,) in drawn.GetSubstructMatches(_HYPERVALENT)}
-    for problem in Chem.DetectChemistryProblems(drawn):
-        if problem.GetType() != "AtomValenceException" or problem.GetAtomIdx() not in allowed:
-            return None
     drawn.UpdatePropertyCache(strict=False)
-    if not allowed or any(drawn.GetAtomWithIdx(atom).GetTotalValence() > 7 for atom in allowed):
+    allowed = {atom for (atom,) in drawn.GetSubstructMatches(_HYPERVALENT)}
+    if not allowed or not all(
+        problem.GetType() == "AtomValenceException" and problem.GetAtomIdx() in allowed
+        for problem in Chem.DetectChemistryProblems(drawn)
+    ):
         return None
     Chem.SanitizeMol(drawn, _ALL_BUT_VALENCES)
     return Chem.RemoveHs(drawn, sanitize=False)
@@ -103,7 +108,9 @@ def _parse(text: str) -> Chem.Mol:
     # RDKit stops at the first character outside ASCII and keeps what it has read.
     if not line.isascii() or "\n" in line:
         raise Rejected("invalid SMILES: it has characters that SMILES does not use")
-    molecule = Chem.MolFromSmiles("[O]N=O" if line in _NITROGEN_DIOXIDE else line, _NO_NAME)
+    if dioxide := _DIOXIDE_RADICAL.fullmatch(line):
+        line = f"[O]{dioxide[1] or dioxide[2]}=O"
+    molecule = Chem.MolFromSmiles(line, _NO_NAME)
     if molecule is None and " " not in line and (drawn := Chem.MolFromSmiles(line, sanitize=False)):
         if molecule := _hypervalent(drawn):
             return molecule

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from screening.errors import Rejected
+from screening.quantum import dft
 from screening.quantum.engine import require
 from screening.quantum.molecule import HARTREE_EV, Molecule
 from screening.quantum.scf import build, converge, core_orbitals, fitted, hartree_fock
@@ -31,13 +32,14 @@ def size(molecule: Molecule) -> int:
 
 def energy(molecule: Molecule) -> float:
     """In hartree."""
-    return _extrapolated(molecule, _ground_field(molecule, USUAL.small), USUAL)
+    start = dft.density(molecule, USUAL.small) if molecule.multiplicity > 1 and len(molecule.numbers) > 1 else None
+    return _extrapolated(molecule, converge(hartree_fock(build(molecule, USUAL.small)), start), USUAL)
 
 
 def vertical_ionization_energy(molecule: Molecule, orbital: int) -> float:
     """In eV, for a hole in that occupied orbital, which is counted as in `orbitals.Orbitals`."""
     bases = FOR_ATOMS if len(molecule.numbers) == 1 else USUAL
-    neutral = _ground_field(molecule, bases.small)
+    neutral = converge(hartree_fock(build(molecule, bases.small)))
     if molecule.electrons == 1:
         return -_extrapolated(molecule, neutral, bases) * HARTREE_EV
     scf = require("pyscf.scf")
@@ -51,10 +53,6 @@ def vertical_ionization_energy(molecule: Molecule, orbital: int) -> float:
     field = scf.addons.mom_occ(scf.uhf.UHF(build(cation, bases.small)), start.mo_coeff, occupation)
     converge(field, start.make_rdm1(start.mo_coeff, occupation))
     return (_extrapolated(cation, field, bases) - _extrapolated(molecule, neutral, bases)) * HARTREE_EV
-
-
-def _ground_field(molecule: Molecule, basis: str) -> Any:
-    return converge(hartree_fock(build(molecule, basis)))
 
 
 def _extrapolated(molecule: Molecule, field: Any, bases: Bases) -> float:

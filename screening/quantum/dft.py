@@ -1,5 +1,6 @@
 """Kohn-Sham energies, geometries and zero-point energies: density-fitted, and unrestricted for open shells."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,21 @@ from screening.quantum.minimiser import minimise
 from screening.quantum.molecule import BOHR_ANGSTROM, Molecule
 from screening.quantum.scf import Basis, build, converge, fitted
 
+Array = NDArray[np.float64]
+
 FUNCTIONAL, BASIS = "PBE", "def2-SVP"
 _MOST_STEPS = 60
+_STRETCH = 0.02  # bohr
 
 
 def single_point(molecule: Molecule, functional: str = FUNCTIONAL, basis: Basis = BASIS, grid: int = 2) -> float:
     """The energy in hartree. `grid` is PySCF's level, from 0 up."""
     return float(converge(_field(molecule, functional, basis, grid), tolerance=1e-6).e_tot)
+
+
+def density(molecule: Molecule, basis: Basis) -> Array:
+    """A start for Hartree-Fock, which on its own more often settles in an excited state."""
+    return converge(_field(molecule, FUNCTIONAL, basis, grid=1), tolerance=1e-4).make_rdm1()
 
 
 def equilibrium(molecule: Molecule) -> tuple[Molecule, float]:
@@ -26,7 +35,7 @@ def equilibrium(molecule: Molecule) -> tuple[Molecule, float]:
         return molecule, 0.0
     visited: list[Any] = []
 
-    def evaluate(bohr: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+    def evaluate(bohr: Array) -> tuple[float, Array]:
         field = _field(molecule._replace(positions=bohr * BOHR_ANGSTROM), FUNCTIONAL, BASIS, grid=1)
         visited.append(converge(field, visited[-1].make_rdm1() if visited else None, tolerance=1e-7))
         gradient = field.nuc_grad_method().kernel()
@@ -37,7 +46,9 @@ def equilibrium(molecule: Molecule) -> tuple[Molecule, float]:
     if len(visited) > _MOST_STEPS:
         raise Rejected("not converged: the DFT geometry")
     lowest = min(visited, key=lambda field: field.e_tot)
-    return molecule._replace(positions=lowest.mol.atom_coords("Angstrom")), _zero_point_energy(lowest)
+    bohr = lowest.mol.atom_coords()
+    hessian = _bond_hessian(bohr, evaluate) if len(bohr) == 2 else lowest.Hessian().kernel()
+    return molecule._replace(positions=bohr * BOHR_ANGSTROM), _zero_point_energy(lowest.mol, hessian)
 
 
 def _field(molecule: Molecule, functional: str, basis: Basis, grid: int) -> Any:
@@ -47,8 +58,14 @@ def _field(molecule: Molecule, functional: str, basis: Basis, grid: int) -> Any:
     return fitted(field, exchange=dft.libxc.is_hybrid_xc(functional))
 
 
-def _zero_point_energy(field: Any) -> float:
+def _bond_hessian(bohr: Array, evaluate: Callable[[Array], tuple[float, Array]]) -> Array:
+    """A diatomic's, from two gradients. The analytic one fails for H2+, and is singular in a degenerate state."""
+    axis = (bohr[1] - bohr[0]) / np.linalg.norm(bohr[1] - bohr[0])
+    stretched, squeezed = (evaluate(bohr + np.outer([0, step], axis))[1][1] @ axis for step in (_STRETCH, -_STRETCH))
+    return np.multiply.outer([[1, -1], [-1, 1]], np.outer(axis, axis)) * (stretched - squeezed) / (2 * _STRETCH)
+
+
+def _zero_point_energy(mole: Any, hessian: Array) -> float:
     """A mode that comes out imaginary, as a nearly free rotor may, adds nothing."""
-    thermo = require("pyscf.hessian.thermo")
-    wavenumbers = thermo.harmonic_analysis(field.mol, field.Hessian().kernel())["freq_wavenumber"]
+    wavenumbers = require("pyscf.hessian.thermo").harmonic_analysis(mole, hessian)["freq_wavenumber"]
     return float(wavenumbers.real.sum() / 2 / require("pyscf.data.nist").HARTREE2WAVENUMBER)

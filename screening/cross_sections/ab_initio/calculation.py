@@ -5,14 +5,13 @@ from typing import Any
 
 from numpy.typing import ArrayLike, NDArray
 
-from screening.cross_sections.ab_initio.settings import Settings
+from screening.cross_sections.ab_initio.settings import USUAL, Settings
 from screening.cross_sections.beb import beb
 
 Result = dict[str, Any]
-_USUAL = Settings()
 
 
-def calculate(smiles: str, settings: Settings = _USUAL, species: MutableMapping[str, dict] | None = None) -> Result:
+def calculate(smiles: str, settings: Settings = USUAL, species: MutableMapping[str, dict] | None = None) -> Result:
     """The orbitals of a canonical SMILES and the thresholds asked for, or `Rejected`.
 
     `species` keeps the geometries and energies of fragments from one call to the next.

@@ -20,6 +20,9 @@ class Settings:
     """Such as "C2F+ + 2 F2". Each gives its ion a threshold, with these products."""
 
 
+USUAL = Settings()
+
+
 def cache_key(smiles: str, settings: Settings) -> str:
     asked = asdict(settings) | {"ions": sorted(set(settings.ions)), "reactions": sorted(set(settings.reactions))}
     return digest(smiles, asked)

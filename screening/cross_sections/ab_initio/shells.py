@@ -2,10 +2,9 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from rdkit import Chem
 
 from screening.chem.elements import OUTER_ELECTRONS
-from screening.chem.structures import read_molecule
+from screening.cross_sections.ab_initio.starts import with_hydrogens
 from screening.errors import Rejected
 from screening.quantum import coupled_cluster
 from screening.quantum.molecule import Molecule
@@ -48,7 +47,7 @@ def _excess_divisors(smiles: str, molecule: Molecule) -> NDArray[np.float64]:
     The radial nodes of a heavy atom's orbitals raise U far above what the incoming electron gains near the atom.
     Dividing by n mends that in atom-like orbitals, and overshoots in bonds.
     """
-    atoms = Chem.AddHs(read_molecule(smiles)).GetAtoms()
+    atoms = with_hydrogens(smiles).GetAtoms()
     shared = np.array([atom.GetTotalValence() + atom.GetFormalCharge() for atom in atoms])
     lone_pairs = np.maximum(OUTER_ELECTRONS[molecule.numbers] - shared, 0) // 2
     return (_DIVISOR[np.searchsorted(_LAST_OF_PERIOD, molecule.numbers)] - 1) * lone_pairs / 4

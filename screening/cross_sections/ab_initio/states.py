@@ -6,9 +6,9 @@ import numpy as np
 from rdkit import Chem
 
 from screening.chem.bonding import bonded
-from screening.chem.conformers import SEED, geometry
 from screening.chem.elements import OUTER_ELECTRONS
 from screening.chem.structures import read_molecule
+from screening.cross_sections.ab_initio.starts import shaken, starting_point, with_hydrogens
 from screening.errors import Rejected
 from screening.quantum import coupled_cluster, dft, xtb
 from screening.quantum.molecule import HARTREE_EV, Molecule
@@ -16,7 +16,6 @@ from screening.quantum.molecule import HARTREE_EV, Molecule
 MOST_ATOMS = 50  # Without hydrogens.
 # PBE favours high spin, so CCSD(T) settles a closer call than this where it is cheap.
 _CLOSE_CALL_EV, _CHEAP_ATOMS = 0.8, 3
-_SHAKE = 0.05  # Å. A flat or linear start could not bend otherwise.
 _MOST_STARTS = 4
 
 
@@ -33,12 +32,12 @@ def ground_state(smiles: str, charge: int = 0, multiplicity: int | None = None) 
     lowest = _relaxed(smiles, start)
     if not _may_be_high_spin(drawn, start):
         return lowest
-    energy = _rough_energy(lowest)
+    energy = rough_energy(lowest)
     for higher in count(start.multiplicity + 2, 2):
         if higher - 1 > _most_unpaired(start):
             break
         rival = _relaxed(smiles, start._replace(multiplicity=higher))
-        rival_energy = _rough_energy(rival)
+        rival_energy = rough_energy(rival)
         gain = (energy - rival_energy) * HARTREE_EV
         if 0 < gain < _CLOSE_CALL_EV and len(start.numbers) <= _CHEAP_ATOMS:
             gain = coupled_cluster.energy(lowest) - coupled_cluster.energy(rival)
@@ -48,22 +47,11 @@ def ground_state(smiles: str, charge: int = 0, multiplicity: int | None = None) 
     return lowest
 
 
-def starting_point(smiles: str, charge: int) -> Molecule:
-    """At RDKit's geometry, with the lowest multiplicity."""
-    molecule = Molecule(*geometry(smiles), charge)
-    return molecule._replace(multiplicity=molecule.electrons % 2 + 1)
-
-
-def shaken(molecule: Molecule, attempt: int = 0) -> Molecule:
-    noise = np.random.default_rng(SEED + attempt).normal(0, _SHAKE * (1 + attempt), molecule.positions.shape)
-    return molecule._replace(positions=molecule.positions + noise)
-
-
 def _relaxed(smiles: str, start: Molecule) -> Molecule:
     """If xTB breaks a bond, as it may in a radical, the force field's geometry stands for the structure asked for."""
     if len(start.numbers) == 1:
         return start
-    bonds = Chem.GetAdjacencyMatrix(Chem.AddHs(read_molecule(smiles))).astype(bool)
+    bonds = Chem.GetAdjacencyMatrix(with_hydrogens(smiles)).astype(bool)
     for attempt in range(_MOST_STARTS):
         try:
             relaxed = xtb.optimise(shaken(start, attempt), tolerance=1e-5).molecule
@@ -94,5 +82,5 @@ def _most_unpaired(molecule: Molecule) -> int:
     return min(molecule.electrons, int(np.where(outer > 0, outer, 12).sum()) - molecule.charge)
 
 
-def _rough_energy(molecule: Molecule) -> float:
-    return dft.single_point(molecule, grid=1)
+def rough_energy(molecule: Molecule) -> float:
+    return dft.single_point(molecule, grid=1) if molecule.electrons else 0.0

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from screening.cross_sections.ab_initio.calculation import Result, calculate
+from screening.cross_sections.ab_initio.settings import USUAL, Settings
 from screening.errors import Rejected
 
 SHIPPED = Path(__file__).parents[2] / "weights" / "ab-initio" / "species.jsonl"
@@ -27,16 +28,16 @@ class Results:
         line = self._lines.get(smiles)
         return None if line is None or "rejected" in line else line
 
-    def fill(self, smiles: Iterable[str]) -> None:
+    def fill(self, smiles: Iterable[str], settings: Settings = USUAL, species: dict[str, dict] | None = None) -> None:
         """Calculate the molecules that have no line yet."""
         for text in smiles:
             if text not in self._lines:
                 try:
-                    self.add(calculate(text))
+                    self._add(calculate(text, settings, species))
                 except Rejected as reason:
-                    self.add({"smiles": text, "rejected": str(reason)})
+                    self._add({"smiles": text, "rejected": str(reason)})
 
-    def add(self, line: Result) -> None:
+    def _add(self, line: Result) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with self.path.open("ab+") as file:
             file.seek(0)
