@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from screening.search.scores import WIDTH
+from screening.chem.formulas import MZ_COLUMNS
 
 _BOUNDARY = 0.649  # as in AMDIS: right for a mass defect from -0.351 to +0.649
 _SAFE_BELOW = 330  # no lighter ion has a defect outside those limits
@@ -38,10 +38,10 @@ def _follow_mass_defect(mz: np.ndarray, intensity: np.ndarray, nominal: np.ndarr
 
 
 def bin_peaks(start: np.ndarray, mz: np.ndarray, intensity: np.ndarray) -> np.ndarray:
-    """Dense spectra, [spectra, WIDTH], without the peaks outside m/z 1 to WIDTH - 1."""
+    """Dense spectra, [spectra, MZ_COLUMNS], without the peaks outside m/z 1 to MZ_COLUMNS - 1."""
     count = len(start) - 1
     nominal = nominal_masses(start, mz, intensity)
-    cells = np.repeat(np.arange(count) * WIDTH, np.diff(start)) + nominal
-    inside = (nominal >= 1) & (nominal < WIDTH)
-    dense = np.bincount(cells[inside], intensity[inside], minlength=count * WIDTH)
-    return dense.astype(float, copy=False).reshape(count, WIDTH)
+    cells = np.repeat(np.arange(count) * MZ_COLUMNS, np.diff(start)) + nominal
+    inside = (nominal >= 1) & (nominal < MZ_COLUMNS)
+    dense = np.bincount(cells[inside], intensity[inside], minlength=count * MZ_COLUMNS)
+    return dense.astype(float, copy=False).reshape(count, MZ_COLUMNS)

@@ -15,7 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from screening.search.index import BASE_PEAK, CHECKPOINTS, HIGHEST, LOWEST, LOWEST_COUNT, TILE, TOP_CODE, Index
+from screening.chem.formulas import BASE_PEAK, MZ_COLUMNS
+from screening.search.index import CHECKPOINTS, HIGHEST, LOWEST, LOWEST_COUNT, TILE, TOP_CODE, Index
 from screening.search.jit import compiled, kernel
 from screening.search.queries import Queries
 from screening.search.scores import (
@@ -23,7 +24,6 @@ from screening.search.scores import (
     DOT,
     ENTROPY,
     NIST_BASE_PEAK,
-    WIDTH,
     Score,
     entropy_power,
     is_nist,
@@ -129,7 +129,7 @@ def _entropy_levels(
                 upper[i, j] = math.ceil(_LEVELS * entropy_power(highest))
 
 
-STORED_UNIT = 1 / (WIDTH * BASE_PEAK)  # from Index.tail_sums to the units of Tables
+STORED_UNIT = 1 / (MZ_COLUMNS * BASE_PEAK)  # from Index.tail_sums to the units of Tables
 
 
 @kernel

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from screening.chem.formulas import MZ_COLUMNS
 from screening.search.jit import compiled, kernel
 from screening.search.queries import Queries, ScanRange, prepare
-from screening.search.scores import WIDTH, Score, compare, mass_weights, parse_score, weigh
+from screening.search.scores import Score, compare, mass_weights, parse_score, weigh
 
 _BLOCK = 4096
 
@@ -18,10 +19,12 @@ def score_matrix(
     by_range = np.argsort(prepared.low)
     scores = np.empty((len(queries), len(library)))
     for first in range(0, len(library), _BLOCK):
-        block = library[first : first + _BLOCK, :WIDTH]
+        block = library[first : first + _BLOCK, :MZ_COLUMNS]
         width = 1 + np.flatnonzero(block.any(axis=0)).max(initial=0)
         block = np.ascontiguousarray(block[:, :width], dtype=float)
-        compiled(_fill_matrix)(chosen, mass_weights(chosen), prepared, by_range, block, np.zeros(WIDTH), scores, first)
+        compiled(_fill_matrix)(
+            chosen, mass_weights(chosen), prepared, by_range, block, np.zeros(MZ_COLUMNS), scores, first
+        )
     return scores
 
 
@@ -33,9 +36,9 @@ def score_pairs(
         raise ValueError(f"{len(queries)} queries cannot be paired with {len(library)} spectra")
     chosen = parse_score(score)
     prepared = prepare(queries, chosen, scan_range)
-    library = np.ascontiguousarray(library[:, :WIDTH], dtype=float)
+    library = np.ascontiguousarray(library[:, :MZ_COLUMNS], dtype=float)
     scores = np.empty(len(queries))
-    compiled(_fill_pairs)(chosen, mass_weights(chosen), prepared, library, np.zeros(WIDTH), scores)
+    compiled(_fill_pairs)(chosen, mass_weights(chosen), prepared, library, np.zeros(MZ_COLUMNS), scores)
     return scores
 
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from screening.chem.formulas import MZ_COLUMNS
 from screening.search.binning import bin_peaks, nominal_masses
 from screening.search.jit import compiled, kernel
-from screening.search.scores import WIDTH, Score, compare, weigh
+from screening.search.scores import Score, compare, weigh
 
 Peaks = tuple[np.ndarray, np.ndarray]  # rising m/z, and intensities
 
@@ -22,8 +23,8 @@ def with_remainder(listed: Peaks, spectrum: np.ndarray, query: Peaks) -> Peaks:
     """
     order = listed[0].argsort()
     rest = spectrum / spectrum.sum() - bin_peaks(np.array([0, len(order)]), listed[0][order], listed[1][order])[0]
-    places, rising = np.arange(WIDTH, dtype=float), query[1].argsort()
-    places[nominal_masses(np.array([0, len(rising)]), *query)[rising].clip(0, WIDTH - 1)] = query[0][rising]
+    places, rising = np.arange(MZ_COLUMNS, dtype=float), query[1].argsort()
+    places[nominal_masses(np.array([0, len(rising)]), *query)[rising].clip(0, MZ_COLUMNS - 1)] = query[0][rising]
     left = rest > 0.5 / spectrum.sum()  # more than rounding
     return np.concatenate([listed[0], places[left]]), np.concatenate([listed[1], rest[left]])
 
@@ -42,7 +43,7 @@ def exact_mass_score(score: Score, query: Peaks, entry: Peaks, ppm: float, low: 
     spectra[0] = np.bincount(places[: len(mz)], intensity, len(axis))
     spectra[1] = np.bincount(places[len(mz) :], entry[1], len(axis))
     first, last = int(axis.searchsorted(low)), int(axis.searchsorted(high, "right")) - 1
-    weights = (axis / WIDTH) ** score.mass_power
+    weights = (axis / MZ_COLUMNS) ** score.mass_power
     return compiled(_score_aligned)(score, weights, np.flatnonzero(spectra[0]), spectra, first, last)
 
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from screening.chem.formulas import MZ_COLUMNS
 from screening.search.best import Best
 from screening.search.bounds import (
     MARGIN,
@@ -20,7 +21,7 @@ from screening.search.bounds import (
 from screening.search.index import CHECKPOINTS, TOP_CODE, Index
 from screening.search.parts import Part
 from screening.search.rescoring import Job, rescore
-from screening.search.scores import WIDTH, Score
+from screening.search.scores import Score
 
 # What can be done in about the time that numba takes to load. A hit costs about one and a half rows.
 _PARTITIONS, _ROWS = 1500, 400
@@ -44,7 +45,7 @@ def glance(job: Job, parts: Sequence[Part], best: Best) -> bool:
                 return False
             number = heap[0][1]
             place, part = int(bounds[number].argmax()), parts[number]
-            rescore(job, q, part.index, part.selection, place, np.zeros((2, WIDTH)), best)
+            rescore(job, q, part.index, part.selection, place, np.zeros((2, MZ_COLUMNS)), best)
             bounds[number][place] = 0
             heapq.heapreplace(heap, (-float(bounds[number].max()), number))
     return True

@@ -10,11 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from screening.chem.formulas import BASE_PEAK, MZ_COLUMNS, NO_RESULT
 from screening.search.jit import compiled, kernel
-from screening.search.scores import NIST_BASE_PEAK, WIDTH
+from screening.search.scores import NIST_BASE_PEAK
 
-BASE_PEAK = 9999
-NO_RESULT = 65535
 TILE = 256
 TOP_CODE = 255
 # Code c stands for the intensities from LOWEST[c] to HIGHEST[c].
@@ -58,15 +57,15 @@ def _layout(rows: int, lines: int, width: int, spare_bytes: int) -> list[tuple[s
 
 
 def build_index(spectra: np.ndarray, keys: np.ndarray) -> bytes:
-    """The index of stored spectra, uint16 [rows, WIDTH], and their `structure_keys`."""
-    if spectra.dtype != np.uint16 or spectra.shape != (len(keys), WIDTH) or len(keys) > 2**16:
-        raise ValueError(f"an index takes up to 65,536 rows of {WIDTH} uint16 values, and a key for each")
+    """The index of stored spectra, uint16 [rows, MZ_COLUMNS], and their `structure_keys`."""
+    if spectra.dtype != np.uint16 or spectra.shape != (len(keys), MZ_COLUMNS) or len(keys) > 2**16:
+        raise ValueError(f"an index takes up to 65,536 rows of {MZ_COLUMNS} uint16 values, and a key for each")
     base_peaks = spectra.max(axis=1)
     if not np.isin(base_peaks, (0, BASE_PEAK, NO_RESULT)).all():
         raise ValueError(f"every stored spectrum must have a base peak of {BASE_PEAK}")
     spectra, offsets = np.ascontiguousarray(spectra), np.flatnonzero(base_peaks == BASE_PEAK)
     present = spectra != 0
-    last = (WIDTH - 1 - present[:, ::-1].argmax(axis=1))[offsets]
+    last = (MZ_COLUMNS - 1 - present[:, ::-1].argmax(axis=1))[offsets]
     offsets = offsets[np.argsort(last, kind="stable")]
     rows, width = len(offsets), int(last.max(initial=0)) + 1
 
@@ -95,7 +94,7 @@ def open_index(data: bytes | memoryview | np.ndarray) -> Index:
     if len(data) < _ALIGNMENT:
         raise ValueError("it is cut short")
     signature, *sizes = np.frombuffer(data, "<u8", count=5).tolist()
-    if signature != _SIGNATURE or sizes[2] > WIDTH:
+    if signature != _SIGNATURE or sizes[2] > MZ_COLUMNS:
         raise ValueError("its header is wrong")
     sections, at = [], _ALIGNMENT
     for dtype, shape in _layout(*sizes):

@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from screening.chem.formulas import MZ_COLUMNS
 from screening.search.best import Best
 from screening.search.bounds import MARGIN, RowTerms
 from screening.search.index import HIGHEST_COUNT, TILE, TOP_CODE, Index
 from screening.search.jit import kernel
 from screening.search.plan import Plan
 from screening.search.rescoring import Job, Selection, rescore
-from screening.search.scores import NIST_BASE_PEAK, REVERSE, SIMILARITY, WIDTH
+from screening.search.scores import NIST_BASE_PEAK, REVERSE, SIMILARITY
 
 # No code spans the step from a count of 0 to 1, or from 1 to 2, so it is certain which peaks take part.
 _LAST_ABSENT, _LAST_TRACE = (np.uint8(np.flatnonzero(count >= HIGHEST_COUNT)[-1]) for count in (0, 1))
@@ -27,7 +28,7 @@ _OVERLAP, _QUERY_SUM, _SHARED, _PAIRS, _PAIR_WEIGHT, _AGREEMENT, _RATIO, _INVERS
 
 
 def make_scratch(job: Job, plan: Plan) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    return np.empty(_END, np.float32), np.empty(TILE, np.uint8), np.empty((2, WIDTH))
+    return np.empty(_END, np.float32), np.empty(TILE, np.uint8), np.empty((2, MZ_COLUMNS))
 
 
 @kernel
@@ -41,7 +42,7 @@ def scan(job: Job, plan: Plan, index: Index, terms: RowTerms, selection: Selecti
             sums[_FIRST + i] = index.first_count[first:][i]
         for q in plan.order:
             sums[:_FIRST].fill(0)
-            last = WIDTH
+            last = MZ_COLUMNS
             for m in queries.peaks[queries.start[q] : queries.start[q + 1]]:
                 between.fill(0)
                 for skipped in range(last + 1, min(m, width) if kind != SIMILARITY else 0):

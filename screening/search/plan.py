@@ -4,16 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from screening.chem.formulas import MZ_COLUMNS
 from screening.search.bounds import peak_weights, tables
 from screening.search.index import TOP_CODE
 from screening.search.jit import compiled, kernel
 from screening.search.rescoring import Job
-from screening.search.scores import ENTROPY, WIDTH
+from screening.search.scores import ENTROPY
 
 # Past the heaviest few, peaks of like weight are averaged and share the heaviest one's multiplication.
 GROUP = 4
 _ALONE = 4
-_WEIGHT_SUM = 2**16 - 1 - WIDTH  # leaves room to round every weight up
+_WEIGHT_SUM = 2**16 - 1 - MZ_COLUMNS  # leaves room to round every weight up
 _MANY_QUERIES = 32
 
 
@@ -45,7 +46,7 @@ def make_plan(job: Job) -> Plan:
     order = np.argsort(queries.low, kind="stable")
     lows = np.flatnonzero(np.bincount(queries.low))
     ranges = np.searchsorted(lows, queries.low)
-    wanted = np.zeros((len(lows), WIDTH), bool)
+    wanted = np.zeros((len(lows), MZ_COLUMNS), bool)
     wanted[ranges[owners] if job.score.kind == ENTROPY else 0, queries.peaks] = True
     return Plan(
         order=order[sizes[order] > 0],

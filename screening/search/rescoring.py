@@ -29,7 +29,7 @@ class Job(NamedTuple):
 
 @kernel
 def rescore(job: Job, q: int, index: Index, selection: Selection, place: int, scratch: np.ndarray, best: Best) -> None:
-    """Offer one row to `best`. `scratch` is [2, WIDTH], and zero beyond this partition's width."""
+    """Offer one row to `best`. `scratch` is [2, MZ_COLUMNS], and zero beyond this partition's width."""
     offset: Any = np.int64(index.offsets[place])
     if offset < len(selection.allowed) and not selection.allowed[offset]:
         return

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from screening.chem.formulas import MZ_COLUMNS
 from screening.search.best import Best
 from screening.search.bounds import MARGIN, RowTerms, codes_are_amplitudes
 from screening.search.index import TILE, Index
 from screening.search.jit import kernel
 from screening.search.plan import GROUP, Plan, peaks_alone
 from screening.search.rescoring import Job, Selection, rescore
-from screening.search.scores import WIDTH
 from screening.search.simd import line_adder
 
 _CACHED_TILES, _STREAMED_TILES = 2, 32
@@ -38,8 +38,8 @@ def make_scratch(job: Job, plan: Plan) -> Scratch:
     size = (1 + tiles * masses) * TILE
     memory = np.zeros(size + 64, np.uint8)
     aligned = memory[-memory.ctypes.data % 64 :][:size].reshape(-1, TILE)
-    lines = np.empty((tiles, WIDTH), np.uint32)
-    return Scratch(np.empty((tiles, TILE), np.uint16), np.empty((2, WIDTH)), aligned, lines)
+    lines = np.empty((tiles, MZ_COLUMNS), np.uint32)
+    return Scratch(np.empty((tiles, TILE), np.uint16), np.empty((2, MZ_COLUMNS)), aligned, lines)
 
 
 @kernel
@@ -108,7 +108,7 @@ def _any_reaches(sums: np.ndarray, lost: np.float32, norms: np.ndarray, needed: 
 def _sum_lines(
     codes: np.ndarray, lines: np.ndarray, peaks: np.ndarray, weights: np.ndarray, many: bool, sums: np.ndarray
 ) -> None:
-    first, streams = peaks_alone(len(peaks)), WIDTH if many else _STREAMS
+    first, streams = peaks_alone(len(peaks)), MZ_COLUMNS if many else _STREAMS
     for tile in range(len(sums)):
         for i in range(TILE):
             sums[tile, i] = 0
@@ -132,7 +132,7 @@ def _stage(
     job: Job, plan: Plan, index: Index, first_tile: int, level: np.ndarray, wanted: np.ndarray, scratch: Scratch
 ) -> None:
     table, filled = plan.amplitude, 0
-    for m in range(WIDTH):
+    for m in range(MZ_COLUMNS):
         if not wanted[m]:
             continue
         for tile in range(min(len(scratch.lines), len(index.lines) - first_tile)):

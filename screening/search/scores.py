@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from screening.chem.formulas import MZ_COLUMNS
 from screening.errors import ScreeningError
 from screening.search.jit import kernel
 
-WIDTH = 1024
 DOT, ENTROPY, SIMILARITY, IDENTITY, REVERSE = range(5)
 NIST_BASE_PEAK = 999
 HIGHEST_POWER = 10
@@ -59,7 +59,7 @@ def parse_score(name: str) -> Score:
 @lru_cache(maxsize=16)
 def mass_weights(score: Score) -> np.ndarray:
     """The weight of each m/z, at most 1."""
-    return (np.arange(WIDTH) / WIDTH) ** score.mass_power
+    return (np.arange(MZ_COLUMNS) / MZ_COLUMNS) ** score.mass_power
 
 
 @kernel

@@ -3,11 +3,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from screening.chem.formulas import MZ_COLUMNS, NO_RESULT
 from screening.search.dense import score_matrix
-from screening.search.index import NO_RESULT, build_index, open_index
+from screening.search.index import build_index, open_index
 from screening.search.parts import Part
 from screening.search.rescoring import Selection
-from screening.search.scores import SCORES, WIDTH, parse_score
+from screening.search.scores import SCORES, parse_score
 from screening.search.topk import merge, top_k
 
 NAMES = [*SCORES, "dot:1,0.5", "dot:0,0", "dot:2,0.25", "dot:10,10"]
@@ -16,15 +17,15 @@ PARTITION = 1024
 
 def random_spectra(rng, count):
     """Families of near neighbours, from one peak to 150 and from gases to 1,000 Da, with exact copies."""
-    families = np.zeros((6, WIDTH))
+    families = np.zeros((6, MZ_COLUMNS))
     for family in families:
-        last = rng.choice([20, 60, 130, 400, WIDTH])
+        last = rng.choice([20, 60, 130, 400, MZ_COLUMNS])
         peaks = rng.integers(rng.integers(1, last // 2), last, size=rng.choice([1, 3, 20, 150]))
         family[peaks] = np.exp(rng.normal(0, rng.choice([0.5, 2, 4]), len(peaks)))
     families /= families.max(axis=1, keepdims=True)
     own, other = families[rng.integers(6, size=(2, count))]
     spread = rng.choice([0, 0.002, 0.05, 1], size=(count, 1))
-    spectra = (own + other * spread) * (1 + spread * rng.random((count, WIDTH)))
+    spectra = (own + other * spread) * (1 + spread * rng.random((count, MZ_COLUMNS)))
     return np.rint(9999 * spectra / spectra.max(axis=1, keepdims=True)).astype(np.uint16)
 
 
@@ -65,7 +66,7 @@ def found(best, q):
 def test_hits_equal_brute_force(name, seed, size, count, top, scan_range, filtered, threads, one_off):
     rng = np.random.default_rng(seed)
     library, queries = np.split(random_spectra(rng, size + count), [size])
-    queries = queries * (np.arange(WIDTH) >= rng.choice([0, 15, 41, 52, 85, 115], size=(count, 1)))
+    queries = queries * (np.arange(MZ_COLUMNS) >= rng.choice([0, 15, 41, 52, 85, 115], size=(count, 1)))
     keys = rng.integers(size, size=size).astype(np.uint64) * (rng.random(size) < 0.7)
     expected = score_matrix(queries, library, name, scan_range)
     gaps = rng.random(size) < 0.05
@@ -105,5 +106,5 @@ def test_norms_kept_for_one_scan_range_do_not_serve_another():
 
 @pytest.mark.parametrize("one_off", [False, True])
 def test_a_partition_without_spectra_gives_no_hits(one_off):
-    parts = make_parts(np.full((16, WIDTH), NO_RESULT, np.uint16), np.zeros(16, np.uint64))
+    parts = make_parts(np.full((16, MZ_COLUMNS), NO_RESULT, np.uint16), np.zeros(16, np.uint64))
     assert not top_k(parts, np.ones((1, 50)), SCORES["dot"], 3, one_off=one_off).scores.any()
