@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 from multiprocessing import resource_tracker
 from types import ModuleType
 
+import dask.config
 from dask.system import CPU_COUNT
 from distributed import Client, KilledWorker, LocalCluster
 from distributed.client import ClosedClientError
@@ -24,6 +25,13 @@ from screening.version import __version__
 log = logging.getLogger("screening")
 
 _LOOPBACK = "127.0.0.1"
+# Dask's watch on itself costs each process 3% of a core, and feeds a dashboard that a local run does not have.
+_UNWATCHED = {
+    "distributed.admin.system-monitor.interval": "5s",
+    "distributed.admin.tick.interval": "500ms",
+    "distributed.worker.memory.monitor-interval": "1s",
+    "distributed.worker.profile.enabled": False,
+}
 
 
 @contextmanager
@@ -46,6 +54,7 @@ def connect(
 def _started(workers: int, with_gpu: bool) -> Iterator[Client]:
     with ExitStack() as stack:
         stack.enter_context(_leaving_the_caller_alone())
+        stack.enter_context(dask.config.set(_UNWATCHED))
         with _holding_ctrl_c():
             cluster = stack.enter_context(_local_cluster(workers))
             if with_gpu:

@@ -3,8 +3,8 @@
 import subprocess
 import sys
 
-from tests.benchmarks import scaling, size, throughput
-from tests.benchmarks.measuring import data
+from tests.benchmarks import interfaces, scaling, size, throughput
+from tests.benchmarks.measuring import SCRATCH, data, run_command, seconds, smiles_file, smiles_of
 
 
 def script(name, *arguments):
@@ -12,15 +12,18 @@ def script(name, *arguments):
 
 
 def search():
-    if not size.MILLION.exists():
-        size.main()
-    script("search", size.MILLION)
+    if not (lake := SCRATCH / "moses-1000000").exists():
+        seconds(*run_command(smiles_file("moses", smiles_of("moses", 1_000_000)), "--stages", "ei", lake=lake.name))
+    script("search", lake)
 
 
 PARTS = {
     "throughput": throughput.main,
+    "light": throughput.light,
+    "interfaces": interfaces.main,
     "scaling": scaling.main,
     "size": size.main,
+    "partitions": size.tiny_partitions,
     "search": search,
     "files": lambda: script("files", data("ei/massbank_test.msp"), data("compounds/moses.smi.gz")),
 }

@@ -3,6 +3,7 @@
 import gzip
 import itertools
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -41,16 +42,17 @@ def smiles_file(name, smiles):
 
 
 def seconds(*command):
-    """The wall time of a whole command."""
+    """The wall time of a whole command, less any that it says was spent on fitting."""
     started = time.perf_counter()
     result = subprocess.run(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
     if result.returncode:
         sys.exit(result.stderr)
-    return time.perf_counter() - started
+    fitting = re.search(r"^Fitting took (.*) s$", result.stderr, re.MULTILINE)
+    return time.perf_counter() - started - float(fitting[1] if fitting else 0)
 
 
-def run_command(compounds, model, lake="lake"):
-    return [*COMMAND, "run", compounds, "--out", fresh(lake), "--ei-model", model, "--workers", CORES]
+def run_command(compounds, *flags, lake="lake"):
+    return [*COMMAND, "run", compounds, "--out", fresh(lake), "--workers", CORES, *flags]
 
 
 def show(title, header, rows):

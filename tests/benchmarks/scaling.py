@@ -17,7 +17,7 @@ ROWS = 49_152
 
 def compute(smiles, barrier):
     for part in smiles[:1000], smiles:
-        for _ in compute_in_process(part, make_job()):
+        for _ in compute_in_process(part, make_job(stages="ei")):
             pass
         barrier.wait()
 
@@ -38,7 +38,7 @@ def dask_workers(smiles, count):
     with connect(None, count, []) as client:
         for part in smiles[:4000], smiles:
             lake, started = fresh("lake"), time.perf_counter()
-            screening.run(part, lake, scheduler=client.scheduler.address, progress=False)
+            screening.run(part, lake, stages="ei", scheduler=client.scheduler.address, progress=False)
         return time.perf_counter() - started
 
 

@@ -6,9 +6,14 @@ from pathlib import Path
 from rdkit import Chem, rdBase
 from rdkit.Chem.rdMolDescriptors import CalcExactMolWt
 
-from tests.benchmarks.measuring import CORES, fresh, run_command, seconds, show, smiles_file, smiles_of
+from tests.benchmarks.measuring import CORES, data, fresh, run_command, seconds, show, smiles_file, smiles_of
 
 HERE = Path(__file__).parent
+SIGNALS = "cims/entact_esi.csv"
+FLOOR, BASELINE, WHOLE_BASELINE = "RDKit floor", "plain baseline, EI", "plain baseline, three stages"
+EI, PAPER, WHOLE = "`run --stages ei`", "`run --stages ei --ei-model paper`", "`run`"
+CIMS, CROSS_SECTIONS = "`run --stages ei,cims`", "`run --stages cross-sections`"
+WARM = set()
 
 
 def up_to_300_da(smiles):
@@ -18,34 +23,49 @@ def up_to_300_da(smiles):
 
 
 def contenders(path):
-    baseline = [sys.executable, HERE / "baseline.py", path]
-    yield "RDKit floor", [sys.executable, HERE / "floor.py", path, CORES]
-    yield "plain baseline", [*baseline, fresh("baseline.parquet"), "--workers", CORES]
-    for model in "paper", "default":
-        yield f"`run --ei-model {model}`", run_command(path, model)
+    plain = [path, fresh("baseline.parquet"), "--workers", CORES]
+    return {
+        FLOOR: lambda: [sys.executable, HERE / "floor.py", path, CORES],
+        BASELINE: lambda: [sys.executable, HERE / "baseline.py", *plain],
+        EI: lambda: run_command(path, "--stages", "ei"),
+        PAPER: lambda: run_command(path, "--stages", "ei", "--ei-model", "paper"),
+        CIMS: lambda: run_command(path, "--stages", "ei,cims"),
+        CROSS_SECTIONS: lambda: run_command(path, "--stages", "cross-sections"),
+        WHOLE_BASELINE: lambda: [sys.executable, HERE / "baseline_stages.py", *plain, "--table", data(SIGNALS)],
+        WHOLE: lambda: run_command(path),
+    }
+
+
+def compare(name, smiles, labels):
+    for label, command in contenders(smiles_file("warm-up", smiles_of("qm9", 300))).items():
+        if label in labels and label not in WARM:  # Fills numba's cache.
+            seconds(*command())
+            WARM.add(label)
+    commands = contenders(smiles_file("compounds", smiles))
+    times = {label: seconds(*commands[label]()) for label in labels}
+
+    def remark(label):
+        if label in (CIMS, CROSS_SECTIONS):
+            return f"adds {times[label] / times[EI] - 1:.0%}"
+        peer = {EI: BASELINE, PAPER: BASELINE, WHOLE: WHOLE_BASELINE}.get(label)
+        return f"{times[peer] / times[label]:.2f}× its baseline" if peer else ""
+
+    show(
+        f"{name}: {len(smiles):,} molecules, {CORES} cores",
+        ["", "seconds", "molecules/s", "RDKit floors", ""],
+        [
+            [label, f"{time:.1f}", f"{len(smiles) / time:,.0f}", f"{time / times[FLOOR]:.2f}", remark(label)]
+            for label, time in times.items()
+        ],
+    )
 
 
 def main():
-    for _, command in contenders(smiles_file("warm-up", smiles_of("qm9", 2000))):  # Fills numba's cache.
-        seconds(*command)
-    lists = {
-        "pubchem up to 300 Da": up_to_300_da(smiles_of("pubchem")),
-        "moses up to 300 Da": up_to_300_da(smiles_of("moses", 100_000)),
-        "all of pubchem, whose heavier molecules only the default model predicts": smiles_of("pubchem"),
-    }
-    for name, smiles in lists.items():
-        times = {label: seconds(*command) for label, command in contenders(smiles_file("compounds", smiles))}
-        show(
-            f"{name}: {len(smiles):,} molecules, {CORES} cores",
-            ["", "seconds", "molecules/s", "RDKit floors", "speed over the baseline"],
-            [
-                [
-                    label,
-                    f"{time:.1f}",
-                    f"{len(smiles) / time:,.0f}",
-                    f"{time / times['RDKit floor']:.2f}",
-                    f"{times['plain baseline'] / time:.2f}×",
-                ]
-                for label, time in times.items()
-            ],
-        )
+    labels = [FLOOR, BASELINE, EI, CIMS, CROSS_SECTIONS, WHOLE_BASELINE, WHOLE]
+    compare("all of pubchem", smiles_of("pubchem"), labels)
+
+
+def light():
+    labels = [FLOOR, BASELINE, EI, PAPER, WHOLE_BASELINE, WHOLE]
+    compare("pubchem up to 300 Da", up_to_300_da(smiles_of("pubchem")), labels)
+    compare("moses up to 300 Da", up_to_300_da(smiles_of("moses", 100_000)), labels)
