@@ -18,7 +18,7 @@ from screening.cims.trained import findings
 from screening.cims.trained.columns import find_heading
 from screening.cims.trained.measurements import Measurements, Source, read_measurements
 from screening.cims.trained.reagents import ELECTROSPRAY, says_electrospray, usual_name
-from screening.cims.trained.settings import DESCRIPTORS, Recipe, Settings
+from screening.cims.trained.settings import BUILT_IN, DESCRIPTORS, Recipe, Settings
 from screening.cims.trained.targets import DETECTION, FEWEST_MOLECULES, SIGNAL
 from screening.cims.trained.training import Training
 from screening.errors import ScreeningError
@@ -56,7 +56,7 @@ def train(
     measured if not by CIMS, and becomes part of every result's `basis`.
     """
     out = Path(out).expanduser()
-    file = {} if recipe == "default" else read_recipe_file(recipe)
+    file = BUILT_IN[str(recipe)] if recipe in BUILT_IN else read_recipe_file(recipe, ", ".join(BUILT_IN))
     if file.get("model") == "thermochemical":
         from screening.api.training import cims_thermochemical
 

@@ -30,7 +30,12 @@ _SIGNAL_WORDS = re.compile(
 
 
 def number_columns(table: pa.Table) -> list[str]:
-    return [name for name in table.column_names if name not in OUR_COLUMNS and _mostly_numbers(table[name].to_pylist())]
+    """Those that hold mostly numbers. One that is named after an ion needs just one, so that its faults are named."""
+    return [
+        name
+        for name in table.column_names
+        if name not in OUR_COLUMNS and _share_of_numbers(table[name].to_pylist()) > 0.5 * (not is_ion(usual_name(name)))
+    ]
 
 
 def signal_columns(table: pa.Table) -> list[str]:
@@ -84,10 +89,10 @@ def _plain(cell: Any) -> Any:
     return None if word in _UNKNOWN else "0" if word in _UNDETECTED else text
 
 
-def _mostly_numbers(cells: list[Any]) -> bool:
+def _share_of_numbers(cells: list[Any]) -> float:
     # A dash says nothing either way here, and is refused once the column is read.
     filled = [text for text in map(_plain, cells) if text is not None and text.strip("- ")]
-    return 2 * sum(map(is_number, filled)) > len(filled)
+    return sum(map(is_number, filled)) / max(len(filled), 1)
 
 
 def _has_zero(cells: list[Any]) -> bool:

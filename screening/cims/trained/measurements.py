@@ -55,7 +55,7 @@ class _Table(NamedTuple):
 
     @property
     def stem(self) -> str:
-        return Path(self.name).name.split(".")[0]
+        return Path(self.name).name.lstrip(".").split(".")[0]
 
 
 def read_measurements(
@@ -124,12 +124,15 @@ def _signal_columns(tables: list[_Table], asked: Sequence[tuple[str | None, str]
         if not asked and (others := [name for name in columns.number_columns(table.cells) if name not in headings]):
             log.info(f"Not taken as signals in {table.name}: {', '.join(map(excerpt, others))}. See --signal.")
         named = [columns.named_reagent(heading) for heading in headings]
-        for (heading, reagent), name in zip(headings.items(), named, strict=True):
-            # A heading that several tables share names a reagent only if it looks like an ion.
-            if len(named) == 1 and isinstance(table.source.table, str | PathLike) and not is_ion(name):
-                name = table.stem if not name or tables_with[heading] > 1 else name
-            name = name if name and named.count(name) == 1 else heading
-            yield table, heading, usual_name(table.source.reagent or reagent or name)
+        for (heading, given), name in zip(headings.items(), named, strict=True):
+            reagent = table.source.reagent or given
+            # A lone heading such as "Intensity", or one that other tables have too, leaves the naming to the file.
+            nameless = not name or (tables_with[heading] > 1 and not is_ion(name))
+            if not reagent and nameless and len(named) == 1 and isinstance(table.source.table, str | PathLike):
+                reagent = table.stem
+                if [other.stem for other in tables].count(reagent) > 1:
+                    raise ScreeningError(f"Several tables are named {reagent}. Give each as REAGENT=FILE.")
+            yield table, heading, usual_name(reagent or (name if name and named.count(name) == 1 else heading))
 
 
 def _structures(inputs: Sequence[str]) -> tuple[pd.DataFrame, list[tuple[str, str]]]:
@@ -148,8 +151,14 @@ def _structures(inputs: Sequence[str]) -> tuple[pd.DataFrame, list[tuple[str, st
 def _merged(rows: pd.DataFrame, reagents: list[str]) -> pd.DataFrame:
     """Sorted, so that the order of a table's rows changes nothing."""
     rows = rows.assign(log=np.log(rows["signal"].where(rows["signal"] > 0)))
-    merged = rows.groupby(["reagent", "smiles"], as_index=False).agg({"key": "first", "mass": "first", "log": "mean"})
-    merged["signal"] = np.exp(merged.pop("log")).fillna(0)
+    merged = rows.groupby(["reagent", "smiles"], as_index=False).agg(
+        key=("key", "first"),
+        mass=("mass", "first"),
+        signal=("signal", "max"),
+        log=("log", "mean"),
+        seen=("log", "count"),
+    )
+    merged["signal"] = np.exp(merged.pop("log")).where(merged.pop("seen") > 1, merged["signal"])
     return merged.sort_values("reagent", key=lambda names: names.map(reagents.index), kind="stable", ignore_index=True)
 
 

@@ -74,3 +74,19 @@ class Settings(_Table):
 class Recipe(_Table):
     model: Literal["trained"] = "trained"
     settings: Settings = Settings()
+
+
+BUILT_IN: dict[str, dict[str, Any]] = {
+    "default": {},
+    "paper": {
+        "settings": {
+            "descriptors": list(PAPER_DESCRIPTORS),
+            "min_mass": 120,
+            "max_mass": 600,
+            "tsne_iterations": 5_000,
+            "descriptor_search": {"draws": 5},
+            "forest": {"draws": 5, "trees": [100, 200, 300]},
+            "ridge": {"draws": 20},
+        }
+    },
+}

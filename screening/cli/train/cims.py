@@ -11,7 +11,7 @@ import screening
 @click.command("cims")
 @click.argument("tables", nargs=-1, required=True)
 @click.option("--out", "-o", required=True, metavar="DIR", help="A new folder for the model and its report.")
-@click.option("--recipe", default="default", metavar="default|FILE.toml", help="The model and its settings.")
+@click.option("--recipe", default="default", metavar="default|paper|FILE.toml", help="The model and its settings.")
 @click.option(
     "--signal",
     "signals",
