@@ -5,31 +5,26 @@ from pathlib import Path
 import numpy as np
 
 from screening.ei.evaluation import Evaluation
-from screening.formats.output import format_of, output
+from screening.report.style import COLOURS, figure, save
 
-PLOT_FORMATS = (".png", ".svg", ".pdf")
 _BINS = np.linspace(0, 1, 26).tolist()
 _PANELS_ACROSS = 3
 
 
 def plot_cosines(evaluation: Evaluation, path: str | Path, overwrite: bool = False) -> None:
     """One histogram for each member of the paper's model, over its Base; for another model, just one."""
-    from matplotlib.figure import Figure
-
-    kind = format_of(path, PLOT_FORMATS, None)
     cosines = evaluation.member_cosines if len(evaluation.member_cosines) else evaluation.records[["cosine"]]
     across = min(cosines.shape[1], _PANELS_ACROSS)
     down = -(-cosines.shape[1] // across)
-    figure = Figure((1 + 4 * across, 1 + 2.6 * down), layout="constrained")
-    panels = figure.subplots(down, across, sharex=True, sharey=True, squeeze=False).ravel()
+    drawn = figure(1 + 4 * across, 1 + 2.6 * down)
+    panels = drawn.subplots(down, across, sharex=True, sharey=True, squeeze=False).ravel()
     for panel, (name, values) in zip(panels, cosines.clip(0, 1).items(), strict=False):
-        panel.hist(values, _BINS, color="tab:blue")
+        panel.hist(values, _BINS, color=COLOURS[0])
         if "base" in cosines and name != "base":
             panel.hist(cosines["base"], _BINS, histtype="step", color="grey", label="base")
             panel.legend(frameon=False)
         panel.axvline(values.median(), color="black", linestyle="--", linewidth=1)
         panel.set_title(f"{name}\nmean {values.mean():.3f}, median {values.median():.3f}", fontsize=10)
-    figure.supxlabel("Cosine between predicted and measured spectrum")
-    figure.supylabel("Records")
-    with output(path, overwrite) as stream:
-        figure.savefig(stream, format=kind[1:], dpi=150)
+    drawn.supxlabel("Cosine between predicted and measured spectrum")
+    drawn.supylabel("Records")
+    save(drawn, path, overwrite)

@@ -5,15 +5,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from screening.formats.output import format_of, output
+from screening.report.wording import printable, shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+    from matplotlib.figure import Figure, SubFigure
 
 PLOT_FORMATS = (".png", ".svg", ".pdf")
+REPORT_FORMATS = (".html", ".htm")
 # After Okabe and Ito: distinct under the common kinds of colour blindness.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7a5195", "#8c6d31")
 INK, FAINT = "#1f2933", "#8a94a0"
+MOST_PANELS = 24  # compounds or hits in one figure
 
 
 def figure(width: float, height: float) -> "Figure":
@@ -33,7 +36,12 @@ def tidy(axes: "Axes") -> None:
 
 def plain(text: str) -> str:
     """Users' text for a title or a label. Matplotlib would read what lies between two $ as TeX."""
-    return "".join(each if each.isprintable() else " " for each in text).replace("$", r"\$")
+    return printable(text).replace("$", r"\$")
+
+
+def heading(block: "SubFigure", *parts: str | None) -> None:
+    text = "  ·  ".join(shortened(part, 48) for part in parts if part)
+    block.suptitle(plain(shortened(text, 135)), x=0.01, ha="left", size=10, color=INK)
 
 
 def save(drawn: "Figure", path: str | Path, overwrite: bool = False) -> None:
@@ -42,11 +50,19 @@ def save(drawn: "Figure", path: str | Path, overwrite: bool = False) -> None:
         drawn.savefig(stream, format=kind[1:], dpi=150)
 
 
-def as_svg(drawn: "Figure") -> str:
+def as_svg(drawn: "Figure | SubFigure") -> str:
     """For a browser, which sets the text itself."""
     from matplotlib import rc_context
 
     text = io.StringIO()
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "screening"}):
-        drawn.savefig(text, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+        drawn.figure.savefig(text, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
     return text.getvalue()
+
+
+def strip(width: float, height: float) -> "Axes":
+    """One plot with fixed margins, which takes half the time of a layout."""
+    from matplotlib.figure import Figure
+
+    left, bottom = 0.4 / width, 0.42 / height
+    return Figure((width, height)).add_axes((left, bottom, 0.995 - left, 0.99 - bottom))

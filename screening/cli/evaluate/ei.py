@@ -31,7 +31,8 @@ def command(
 
     from screening.formats.output import check_output, format_of
     from screening.formats.tables import TABLE_FORMATS, write_table
-    from screening.report.cosines import PLOT_FORMATS, plot_cosines
+    from screening.report.cosines import plot_cosines
+    from screening.report.style import PLOT_FORMATS
     from screening.report.tables import as_text
 
     for file, formats in ((plot, PLOT_FORMATS), (out, TABLE_FORMATS)):

@@ -1,0 +1,1 @@
+"""`screening serve`: a lake in the browser."""
