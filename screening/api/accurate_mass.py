@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from screening.api.collection import Collection
-from screening.api.queries import Query, Remarks
+from screening.api.queries import Query
+from screening.api.remarks import Remarks
 from screening.chem.isotopologues import cation_peaks
 from screening.search.best import Best
 from screening.search.exact_mass import Peaks, exact_mass_score, is_accurate, with_remainder
@@ -28,7 +29,7 @@ def rescored(
     candidates = best.scores > 0
     for number, query in enumerate(queries):
         if not is_accurate(query.mz):
-            remarks.add("Scored at unit mass, since the m/z values have too few decimals for --ppm", query)
+            remarks.add("Scored at unit mass, since the m/z values have too few decimals for --ppm", query.name)
             candidates[number] = False
     scores = np.where(candidates, 0, best.scores)
     owners, places = np.nonzero(candidates)

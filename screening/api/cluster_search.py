@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 
 from screening.api.collection import Collection
 from screening.api.filters import Filters
@@ -11,6 +10,7 @@ from screening.api.library import Library
 from screening.api.search import Task
 from screening.lake.catalog import Catalog
 from screening.lake.reader import Reader
+from screening.lake.store import Location
 from screening.pipeline.cluster import connect
 from screening.pipeline.search import search_shares
 from screening.search.best import Best
@@ -26,7 +26,7 @@ def on_cluster(scheduler: str, parts: Collection) -> Iterator[Callable[[Task], B
 
 
 def _search_share(
-    task: Task, paths: list[Path], filters: Filters | None, retention: bool, partitions: list[tuple[int, int]]
+    task: Task, paths: list[Location], filters: Filters | None, retention: bool, partitions: list[tuple[int, int]]
 ) -> Best:
     libraries = [Library(Reader(Catalog(path))) for path in paths]
     return task.run(Collection(libraries, partitions, filters, retention, one_off=False, threads=1))

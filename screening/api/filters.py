@@ -130,14 +130,9 @@ def _holds(condition: Condition, compounds: pa.Table) -> np.ndarray:
     if condition.column not in compounds.column_names:  # another input brought that column
         return np.full(len(compounds), condition.sign == "!=")
     column = compounds[condition.column]
-    texts = pc.utf8_trim_whitespace(column.cast(pa.string()).fill_null(""))
     if condition.sign in _ORDERINGS:
-        if len(unclear := texts.filter(pc.match_substring_regex(texts, _THOUSANDS_OR_DECIMALS))):
-            raise ScreeningError(
-                f"The column {condition.column} holds {unclear[0]}, whose comma could mark decimals or thousands: "
-                "write its numbers like 1200.5 in the input."
-            )
-        return _ORDERINGS[condition.sign](_as_numbers(pc.replace_substring(texts, ",", ".")), float(condition.value))
+        return _ORDERINGS[condition.sign](numbers_in(compounds, condition.column), float(condition.value))
+    texts = _as_texts(column)
     value = condition.value.lower() if pa.types.is_boolean(column.type) else condition.value
     equal = pc.equal(texts, value).to_numpy()
     if pa.types.is_floating(column.type) and re.match(_NUMBER, value):
@@ -145,6 +140,32 @@ def _holds(condition: Condition, compounds: pa.Table) -> np.ndarray:
     elif condition.column not in ("id", "name") and re.match(_PLAIN_NUMBER, value):
         equal = _as_numbers(texts, _PLAIN_NUMBER) == float(value)  # 5 equals 5.0, but a code such as 007 is text.
     return equal if condition.sign == "=" else ~equal
+
+
+def numbers_in(compounds: pa.Table, column: str) -> np.ndarray:
+    """NaN where a compound has no number there."""
+    if column not in compounds.column_names:
+        return np.full(len(compounds), np.nan)
+    texts = _as_texts(compounds[column])
+    if len(unclear := texts.filter(pc.match_substring_regex(texts, _THOUSANDS_OR_DECIMALS))):
+        raise ScreeningError(
+            f"The column {column} holds {unclear[0]}, whose comma could mark decimals or thousands: "
+            "write its numbers like 1200.5 in the input."
+        )
+    return _as_numbers(pc.replace_substring(texts, ",", "."))
+
+
+def column_named(column: str, catalogs: Iterable[Catalog]) -> str:
+    """The column of `compounds` that a user means, in any letter case."""
+    known = [*TABLES["compounds"].schema.names, *(name for each in catalogs for name in each.user_columns)]
+    spellings = [name for name in known if name.lower() in (column.lower(), f"input_{column.lower()}")]
+    if not spellings:
+        raise ScreeningError(f"There is no column '{column}': choose from {', '.join(dict.fromkeys(known))}.")
+    return column if column in known else spellings[0]
+
+
+def _as_texts(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.utf8_trim_whitespace(column.cast(pa.string()).fill_null(""))
 
 
 def _as_numbers(texts: pa.ChunkedArray, pattern: str = _NUMBER) -> np.ndarray:
@@ -162,15 +183,12 @@ def _conditions(given: Any, catalogs: Iterable[Catalog]) -> tuple[Condition, ...
             if not (found := _CONDITION.fullmatch(str(text))):
                 raise ScreeningError(f"Cannot read the condition {text!r}: write it like use=drug or 'logp<3'.")
             triples.append((found[1], _SIGNS.get(found[2], found[2]), re.sub(r"^(['\"])(.*)\1$", r"\2", found[3])))
-    known = [*TABLES["compounds"].schema.names, *(name for each in catalogs for name in each.user_columns)]
     conditions = []
     for column, sign, value in triples:
-        spellings = [name for name in known if name.lower() in (column.lower(), f"input_{column.lower()}")]
-        if not spellings:
-            raise ScreeningError(f"There is no column '{column}': choose from {', '.join(dict.fromkeys(known))}.")
+        column = column_named(column, catalogs)
         if sign in _ORDERINGS and not re.match(_NUMBER, value):
             raise ScreeningError(f"'{sign}' compares numbers, and {value!r} is not one: write it like 2.5.")
-        conditions.append(Condition(column if column in known else spellings[0], sign, value))
+        conditions.append(Condition(column, sign, value))
     return tuple(conditions)
 
 

@@ -1,17 +1,22 @@
 """One lake as a search sees it: its indexes, the rows that pass the filters, and what is shown of a hit."""
 
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, lru_cache, partial
 from itertools import groupby, repeat
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from screening.api.filters import Filters
+from screening.api.lake import Lake
+from screening.errors import ScreeningError
 from screening.formats.arrays import number_array
-from screening.lake.index import map_index
+from screening.lake.index import fetch_indexes, map_index
 from screening.lake.parquet import addresses
 from screening.lake.reader import Reader
+from screening.lake.records import PARSE
 from screening.lake.schema import TABLES
 from screening.search.index import Index, open_index
 from screening.search.rescoring import Selection
@@ -29,6 +34,7 @@ DESCRIPTION = pa.schema(
 _OPEN_MAPS = 2048
 _DESCRIBED_ROWS = 2_000_000
 _DIRECTORY_ROWS = 10_000_000
+_KINDS_KEPT = 4  # for each described partition
 _WORTH_A_DIRECTORY = 5  # searches
 _WORTH_THREADS = 32  # partitions
 
@@ -38,12 +44,19 @@ class Library:
         catalog = reader.catalog
         self.reader, self.size = reader, catalog.manifest.partition_size
         self.name = f"{catalog.store.root} {catalog.manifest.id}"
-        self.partitions = catalog.committed["ei"]
+        self.partitions = catalog.committed.get("ei", [])
         self._searches = 0
         # None of these refers to `self`, so the maps end as soon as the lake is dropped.
         self.index = lru_cache(_OPEN_MAPS)(partial(_index, reader))
         self.selection = lru_cache(_OPEN_MAPS)(partial(_selection, reader))
         self._description = lru_cache(max(1, _DESCRIBED_ROWS // self.size))(partial(_description, reader))
+        # `kept(read, *arguments)` is `read(reader, *arguments)`, remembered.
+        self.kept = lru_cache(_KINDS_KEPT * max(1, _DESCRIBED_ROWS // self.size))(partial(_read, reader))
+
+    def fetch(self) -> None:
+        """Have the indexes at hand before the first search, if they are on S3."""
+        if not self._searches:
+            fetch_indexes(self.reader.catalog, self.partitions)
 
     def describe(self, rows: np.ndarray, one_off: bool, threads: int) -> list[pa.RecordBatch]:
         """DESCRIPTION for these rows, which rise."""
@@ -72,6 +85,21 @@ class Library:
 
     def _listed(self, keys: np.ndarray | None) -> Directory:
         return Directory.of(((self.index(number), number * self.size) for number in self.partitions), keys)
+
+
+def libraries_of(lakes: Any, needing: str = PARSE) -> list[Library]:
+    """Of one lake or several, open or by their paths."""
+    given = lakes if isinstance(lakes, Iterable) and not isinstance(lakes, str) else [lakes]
+    opened = {lake.path: lake for lake in (each if isinstance(each, Lake) else Lake(each) for each in given)}
+    if not opened:
+        raise ScreeningError("There is no lake to search: give the folder that `screening run --out` made.")
+    for lake in opened.values():
+        lake.require(needing)
+    return [lake.library for lake in opened.values()]
+
+
+def _read(reader: Reader, read: Callable, *arguments: Any) -> Any:
+    return read(reader, *arguments)
 
 
 def _index(reader: Reader, partition: int) -> Index:

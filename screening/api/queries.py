@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from screening.api.remarks import Remarks
 from screening.api.windows import RANGE
+from screening.chem.formulas import MZ_COLUMNS
 from screening.errors import ScreeningError
 from screening.formats.arrays import offsets
 from screening.formats.spectra import Spectra, not_ei, parse_spectra, read_spectra, unusable
 from screening.search.queries import ScanRange
-from screening.search.scores import WIDTH
 
-_NAMES_SHOWN = 20
 _FRAME_COLUMNS = ("mz", "intensity", "name", "retentionindex")
 _NO_FIELDS = pa.Table.from_arrays([], [])
 _PEAK_TEXT = re.compile(r"\n|^[\s(\[]*\d[\d\s.,;:()\[\]]*$")
@@ -36,33 +36,20 @@ class Query:
     not_ei: str | None = None
 
 
-class Remarks:
-    """Warnings about queries, gathered so that each kind takes one line."""
-
-    def __init__(self) -> None:
-        self._names: dict[str, list[str]] = defaultdict(list)
-
-    def add(self, remark: str, query: Query) -> None:
-        self._names[remark].append(query.name)
-
-    def lines(self) -> list[str]:
-        return [
-            f"{remark}: {', '.join(map(repr, names[:_NAMES_SHOWN]))}"
-            + (f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else "")
-            for remark, names in self._names.items()
-        ]
+def read_queries(given: Any) -> Iterator[Query]:
+    for number, query in enumerate(_queries(given), 1):
+        yield replace(query, number=number, name=query.name or f"query {number}")
 
 
 def usable_queries(given: Any, remarks: Remarks) -> Iterator[Query]:
-    for number, query in enumerate(_queries(given), 1):
-        query = replace(query, number=number, name=query.name or f"query {number}")
+    for query in read_queries(given):
         if query.unusable:
-            remarks.add(f"Skipped ({query.unusable})", query)
+            remarks.add(f"Skipped ({query.unusable})", query.name)
             continue
         if query.not_ei:
-            remarks.add(f"Searched, but the hits may mean little ({query.not_ei})", query)
-        if query.mz[-1] >= WIDTH - 0.5:
-            remarks.add(f"Searched without the peaks above m/z {WIDTH - 1}", query)
+            remarks.add(f"Searched, but the hits may mean little ({query.not_ei})", query.name)
+        if query.mz[-1] >= MZ_COLUMNS - 0.5:
+            remarks.add(f"Searched without the peaks above m/z {MZ_COLUMNS - 1}", query.name)
         yield query
 
 
@@ -84,7 +71,9 @@ def _queries(given: Any) -> Iterator[Query]:
         given = list(given)
     elif isinstance(given, str) and _PEAK_TEXT.search(given) and not os.path.exists(given):  # noqa: PTH110
         given = parse_spectra(given)
-    if isinstance(given, Spectra):
+    if isinstance(given, Query):
+        yield given
+    elif isinstance(given, Spectra):
         yield from _of_records(given)
     elif isinstance(given, str | os.PathLike):
         for spectra in read_spectra(given):
@@ -190,7 +179,7 @@ def _of_records(spectra: Spectra) -> Iterator[Query]:
 def _stated_range(text: str | None, mz: np.ndarray) -> ScanRange | None:
     """Believed only if the peaks lie within it."""
     found = RANGE.search(text or "")
-    if found and all(found.groups()) and float(found[1]) - 1 < mz[0] < WIDTH - 1 and mz[-1] < float(found[2]) + 1:
+    if found and all(found.groups()) and float(found[1]) - 1 < mz[0] < MZ_COLUMNS - 1 and mz[-1] < float(found[2]) + 1:
         # Whole numbers, so that queries with the same range are searched together.
         return round(min(float(found[1]), mz[0])), math.ceil(max(float(found[2]), mz[-1]))
     return None

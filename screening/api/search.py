@@ -4,7 +4,7 @@ import logging
 import math
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
@@ -17,8 +17,9 @@ import pyarrow as pa
 from screening.api.collection import Collection
 from screening.api.filters import Filters
 from screening.api.hits import hit_table
-from screening.api.lake import Lake
-from screening.api.queries import Query, Remarks, flattened, usable_queries
+from screening.api.library import libraries_of
+from screening.api.queries import Query, flattened, usable_queries
+from screening.api.remarks import Remarks
 from screening.api.windows import window
 from screening.errors import ScreeningError
 from screening.search.best import Best, no_hits
@@ -84,10 +85,7 @@ def hit_tables(
     """The hits, a batch of queries at a time. `one_off` says that the process will not search again."""
     _check_numbers(top, ppm, ri_window, workers)
     chosen = parse_score(score)
-    if scan_range is not None:
-        low, high = window(scan_range, "a scan range", "35:500")
-        scan_range = None if low == -math.inf else low, high
-        scan_limits(scan_range)
+    scan_range = parse_scan_range(scan_range)
     parts = _collect(lakes, filters, ri_window is not None, one_off, workers)
     if ppm and (measured := [each for each in parts.libraries if each.reader.catalog.manifest.measured]):
         path = measured[0].reader.catalog.store.root
@@ -103,6 +101,9 @@ def hit_tables(
             from screening.api.cluster_search import on_cluster
 
             run = stack.enter_context(on_cluster(scheduler, parts))
+        else:
+            for library in parts.libraries:
+                library.fetch()
         usable = usable_queries(queries, remarks)
         while batch := list(islice(usable, min(_BATCH_QUERIES, _BATCH_HITS // depth))):
             ranges = [scan_range or query.scan_range for query in batch]
@@ -115,11 +116,13 @@ def hit_tables(
                 best, unit_mass_scores = rescored(parts, batch, ranges, best, chosen, ppm, top, remarks)
             for query, scanned, first_score in zip(batch, ranges, best.scores[:, 0].tolist(), strict=True):
                 if not first_score:
-                    remarks.add(f"No hits, since {_why_no_hits(query, scanned, parts, ppm)}", query)
+                    remarks.add(f"No hits, since {_why_no_hits(query, scanned, parts, ppm)}", query.name)
                 elif not (scanned and scanned[0]) and query.mz[0] > _LATEST_USUAL_START:
-                    remarks.add("Compared only from the first peak; if the scan began lower, give --scan-range", query)
+                    remarks.add(
+                        "Compared only from the first peak; if the scan began lower, give --scan-range", query.name
+                    )
                 if ri_window is not None and math.isnan(query.retention_index):
-                    remarks.add("Searched without the window, for want of a retention index", query)
+                    remarks.add("Searched without the window, for want of a retention index", query.name)
             searched = True
             yield hit_table(parts, batch, best, windows, unit_mass_scores)
     if not searched:
@@ -127,6 +130,15 @@ def hit_tables(
         raise ScreeningError(f"There is no query to search. {reasons}. Give centroided EI spectra.")
     for line in remarks.lines():
         log.warning("%s.", line)
+
+
+def parse_scan_range(given: Any) -> ScanRange | None:
+    if given is None:
+        return None
+    low, high = window(given, "a scan range", "35:500")
+    scan_range = None if low == -math.inf else low, high
+    scan_limits(scan_range)
+    return scan_range
 
 
 def _why_no_hits(query: Query, scanned: ScanRange | None, parts: Collection, ppm: float | None) -> str:
@@ -151,13 +163,9 @@ def _check_numbers(top: int, ppm: float | None, ri_window: float | None, workers
 
 
 def _collect(lakes: Any, filters: dict[str, Any], retention: bool, one_off: bool, workers: int | None) -> Collection:
-    given = lakes if isinstance(lakes, Iterable) and not isinstance(lakes, str) else [lakes]
-    opened = {lake.path: lake for lake in (each if isinstance(each, Lake) else Lake(each) for each in given)}
-    if not opened:
-        raise ScreeningError("There is no lake to search: give the folder that `screening run --out` made.")
-    libraries = [lake.library for lake in opened.values()]
+    libraries = libraries_of(lakes, needing="ei")
     partitions = [(lake, number) for lake, library in enumerate(libraries) for number in library.partitions]
-    chosen = Filters.parse(filters, [lake.catalog for lake in opened.values()])
+    chosen = Filters.parse(filters, [library.reader.catalog for library in libraries])
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return Collection(libraries, partitions, chosen or None, retention, one_off, workers or cores)
 

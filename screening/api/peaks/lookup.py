@@ -1,0 +1,194 @@
+"""`Lake.assign`: the compounds that could give each CIMS peak."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from screening.api.filters import Filters, column_named
+from screening.api.library import libraries_of
+from screening.api.peaks.candidates import NAMES, Candidates, stored_reagents
+from screening.api.remarks import Remarks
+from screening.cims.adducts import REAGENT_IONS
+from screening.cims.peaks.channels import Channel, channels_of
+from screening.cims.peaks.labels import elements_of
+from screening.cims.peaks.lists import Peak, read_peaks
+from screening.cims.peaks.matching import Match, matches
+from screening.errors import ScreeningError
+from screening.formats.arrays import number_array, offsets, text_array
+from screening.formats.strings import null_where
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+log = logging.getLogger("screening")
+
+DEFAULT_PPM = 5.0
+_BATCH_HITS = 200_000
+
+
+def assign(lakes: Any, peaks: Any, **options: Any) -> "pd.DataFrame":
+    """The compounds in one lake or several that could give each peak. See `Lake.assign` for the options."""
+    return pa.concat_tables(assignments(lakes, peaks, **options)).to_pandas(use_threads=False)
+
+
+def assignments(
+    lakes: Any,
+    peaks: Any,
+    *,
+    reagent: str | Sequence[str],
+    ppm: float | None = None,
+    loss: str | Sequence[str] | None = None,
+    rank_by: str | None = None,
+    top: int | None = None,
+    **filters: Any,
+) -> Iterator[pa.Table]:
+    """The hits in batches, of which there is at least one."""
+    ppm = DEFAULT_PPM if ppm is None else ppm
+    if not 0 < ppm <= 1000:
+        raise ScreeningError(f"{ppm} ppm is not a mass tolerance: give --ppm above 0 and up to 1000.")
+    if top is not None and not (isinstance(top, int | np.integer) and top >= 1):
+        raise ScreeningError(f"Cannot list {top} compounds a formula: give --top 1 or more.")
+    if not len(reagent):
+        raise ScreeningError(
+            f"A peak look-up needs its reagent ion: give --reagent {', '.join(REAGENT_IONS)} or another."
+        )
+    libraries = libraries_of(lakes)
+    catalogs = [library.reader.catalog for library in libraries]
+    channels = channels_of(_several(reagent), _several(loss), stored_reagents(libraries))
+    chosen, rank_by = Filters.parse(filters, catalogs), rank_by and column_named(rank_by, catalogs)
+    listed = read_peaks(peaks)
+    if not any(peak.label or peak.mz > 0 for peak in listed):
+        example = f"Cannot read {listed[0].name!r} as a peak" if listed else "There is no peak to look up"
+        raise ScreeningError(f"{example}: give an m/z such as 263.0288, or a label such as C10H16O3Br-.")
+    for catalog in catalogs:
+        if "cims" not in catalog.stages:
+            log.warning("%s lacks the stage cims, so its compounds are matched by mass alone.", catalog.store.root)
+
+    candidates = Candidates(libraries, chosen)
+    found = list(matches(listed, candidates.formulas, candidates.masses, channels, ppm))
+    candidates.keep([match.formula for match in found])
+    yield from _Hits(listed, channels, found, candidates, rank_by, top).tables()
+    for line in _remarks(listed, channels, found, ppm, bool(chosen)).lines():
+        log.warning("%s.", line)
+
+
+class _Hits:
+    """Each match stands for a run of `ranked`: the compounds with its formula, from the best."""
+
+    def __init__(
+        self,
+        peaks: list[Peak],
+        channels: list[Channel],
+        found: list[Match],
+        candidates: Candidates,
+        rank_by: str | None,
+        top: int | None,
+    ) -> None:
+        self.compounds = candidates.described()
+        counts, structures = candidates.counts(self.compounds["smiles"])
+        reagents = list(dict.fromkeys(channel.predicted for channel in channels))
+        detections, members, values = zip(*(candidates.ranked(reagent, rank_by) for reagent in reagents), strict=True)
+        self.detection = pa.concat_tables(detections).combine_chunks()
+        self.members, self.values = np.concatenate(members), np.concatenate(values)
+        self.score_type = np.float64 if rank_by else np.float32
+        if rank_by and found and np.isnan(self.values).all():
+            raise ScreeningError(f"No hit has a number in the column {rank_by}: rank by another.")
+
+        peak, formula, channel = (np.array([match[field] for match in found], np.int64) for field in range(3))
+        abundance, mz, peak_mz = (np.array([match[field] for match in found], float) for field in range(5, 8))
+        reagent = np.array([reagents.index(each.predicted) for each in channels])[channel]
+        start = reagent * len(self.compounds) + offsets(counts)[formula]
+        weight, error = np.ones(len(found)) if rank_by else abundance, (peak_mz - mz) / mz * 1e6
+        order = _order(peak, mz, channel, self.values[start] * weight, abundance, error)
+
+        self.start, self.weight = start[order], weight[order]
+        self.sizes = np.minimum(counts[formula], top or len(self.compounds))[order]
+        before = offsets(self.sizes)[:-1]
+        self.first_rank = before - before[peak[order].searchsorted(peak[order])] + 1
+        self.matches = pa.Table.from_arrays(
+            *zip(
+                (text_array([peaks[match.peak].name for match in found]), "query"),
+                (number_array(peak_mz.round(6)), "peak_mz"),
+                (text_array([match.ion for match in found]), "ion"),
+                (text_array([channels[match.channel].notation for match in found]), "adduct"),
+                (text_array([match.isotopologue for match in found]), "isotopologue"),
+                (number_array(abundance.round(4)), "abundance"),
+                (
+                    number_array(np.array([match.main_peak_listed for match in found], np.int8)).cast("bool"),
+                    "main_peak_listed",
+                ),
+                (number_array(mz.round(6)), "mz"),
+                (number_array(error.round(2) + 0.0), "ppm"),
+                (number_array(counts[formula]), "isomers"),
+                (number_array(structures[formula]), "structures"),
+                (number_array(peak + 1), "query_number"),
+                strict=True,
+            )
+        ).take(number_array(order))
+
+    def tables(self) -> Iterator[pa.Table]:
+        batch = offsets(self.sizes)[:-1] // _BATCH_HITS
+        for some in np.split(np.arange(len(batch)), np.flatnonzero(np.diff(batch)) + 1):
+            match = np.repeat(some, self.sizes[some])
+            place = np.arange(len(match)) - np.repeat(offsets(self.sizes[some])[:-1], self.sizes[some])
+            yield self._table(match, place)
+
+    def _table(self, match: NDArray[np.intp], place: NDArray[np.intp]) -> pa.Table:
+        ranked = self.start[match] + place
+        of_match, detection = self.matches.take(number_array(match)), self.detection.take(number_array(ranked))
+        compounds = self.compounds.take(number_array(self.members[ranked]))
+        scores = (self.values[ranked] * self.weight[match]).astype(self.score_type)
+        columns = {
+            "query": of_match["query"],
+            "rank": number_array(self.first_rank[match] + place),
+            "score": null_where(number_array(np.isnan(scores).view(np.int8)).cast("bool"), number_array(scores)),
+            **{name: compounds[name] for name in NAMES},
+            **{name: of_match[name] for name in of_match.column_names[1:-1]},
+            **{name: detection[name] for name in detection.column_names},
+            "query_number": of_match["query_number"],
+            **{name: compounds[name] for name in ("lake", "row")},
+        }
+        return pa.Table.from_arrays(list(columns.values()), list(columns))
+
+
+def _order(peak: NDArray, mz: NDArray, channel: NDArray, best: NDArray, abundance: NDArray, error: NDArray) -> NDArray:
+    """Within a peak, the ion of the best compound comes first, and an ion's channels stay together."""
+    _, ion = np.unique(np.c_[peak, mz.round(6)], axis=0, return_inverse=True)
+    ion, best_of_ion, first_channel = (
+        ion.ravel(),
+        np.full(len(mz), np.nan),
+        np.full(len(mz), len(mz) + channel.max(initial=0)),
+    )
+    np.fmax.at(best_of_ion, ion, best)
+    np.minimum.at(first_channel, ion, channel)
+    return np.lexsort(
+        (channel, -best, ion, abs(error).round(3), -abundance.round(6), first_channel[ion], -best_of_ion[ion], peak)
+    )
+
+
+def _remarks(peaks: list[Peak], channels: list[Channel], found: list[Match], ppm: float, filtered: bool) -> Remarks:
+    remarks, assigned = Remarks(), {match.peak for match in found}
+    # An m/z with a hit may end in zeros by chance, so there the most precise one says how the list was written.
+    finest = min((peak.rounding for peak in peaks if peak.mz > 0), default=0)
+    for number, peak in enumerate(peaks):
+        if not peak.label and not peak.mz > 0:
+            remarks.add("Skipped, as neither an m/z nor an ion's formula", peak.name)
+        elif not peak.label and (finest if number in assigned else peak.rounding) > ppm * 1e-6 * peak.mz:
+            remarks.add(f"Rounded by more than {ppm:g} ppm, so give more decimals or a wider --ppm", peak.name)
+        elif number in assigned:
+            continue
+        elif peak.label and all(peak.label.charge == -channel.charge for channel in channels):
+            remarks.add("No hits, since the label's charge is not the reagent's", peak.name)
+        elif peak.label and not any(elements_of(each.gained) <= elements_of(peak.label.atoms) for each in channels):
+            remarks.add("No hits, since the label lacks the reagent's atoms; it must name the whole ion", peak.name)
+        else:
+            remarks.add(f"No hits{' among the compounds that pass the filters' * filtered}", peak.name)
+    return remarks
+
+
+def _several(given: str | Sequence[str] | None) -> list[str]:
+    return [] if given is None else [given] if isinstance(given, str) else list(given)

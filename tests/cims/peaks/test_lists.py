@@ -1,0 +1,125 @@
+import gzip
+import math
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from screening.cims.peaks.labels import as_formula
+from screening.cims.peaks.lists import parse_peaks, read_peaks
+from screening.errors import ScreeningError
+
+MZ = [263.0288, 265.0081, 124.9244]
+LABELS = ["C10H16O3Br-", "C9H14O4Br-", "CH2O2Br-"]
+IONS = ["C10H16BrO3", "C9H14BrO4", "CH2BrO2"]
+
+
+def table(head, line):
+    return head + "".join(
+        line.format(n=n, mz=mz, comma=str(mz).replace(".", ","), label=label) + "\n"
+        for n, (mz, label) in enumerate(zip(MZ, LABELS, strict=True), 1)
+    )
+
+
+def read(tmp_path, text):
+    (tmp_path / "peaks.txt").write_text(text)
+    return read_peaks(tmp_path / "peaks.txt")
+
+
+@pytest.mark.parametrize(
+    ("head", "line"),
+    [
+        ("", "{mz}"),
+        ("", "{comma}"),
+        ("", "{mz},1520.5"),
+        ("", "{n}\t{mz}\t88"),
+        ("", "{comma}   1520,5"),
+        ("m/z\n", "{mz}"),
+        ("Hyytiälä peaks\n\n", "{mz}\r"),
+        ("intensity,m/z\n", "1520.5,{mz}"),
+        ("Area;Mass (Th)\n", "1520,5;{comma}"),
+        ('"Peak","m/z [Th]","m/z error"\n', '{n},"{comma}",0.4'),
+        ("m/z list, 12.5 °C\n\nHeight\tMZ\n", "1520.5\t{mz}\n\t"),
+        ("# exported today\n# height mz\n", "1520.5 {mz}"),
+        ("sep=;\nheight;mz\n", "1520.5;{mz}"),
+        ("m/z,exact mass\n", "263,{mz}"),
+        ("theoretical m/z,measured m/z\n", "100.5,{mz}"),
+        ("id,x\n", "P{n},{mz}"),
+        ("formula,m/z\n", "C{n}H4O,{mz}"),
+        ("ion\tx0\n", "unknown{n}\t{mz}"),
+    ],
+)
+def test_tables_of_mz(tmp_path, head, line):
+    peaks = read(tmp_path, table(head, line))
+    assert [(peak.mz, peak.label) for peak in peaks] == [(mz, None) for mz in MZ]
+
+
+@pytest.mark.parametrize(
+    ("head", "line", "has_mz"),
+    [
+        ("", "{label}", False),
+        ("Ion\n", "{label}", False),
+        ("Br- peaks\nlabel;signal\n", "{label};263.5", False),
+        ("", "{label},1520.5", False),
+        ("", "{label} 1520.5 {mz}", True),
+        ("def\tfit\tion\tx0\ttag\tsumFormula\tx_Lo\tx_Hi\n", "1\t1\t{label}\t{mz}\t\tCH4\t1.5\t900.5\t\t", True),
+    ],
+)
+def test_tables_of_labels(tmp_path, head, line, has_mz):
+    peaks = read(tmp_path, table(head, line))
+    assert [(peak.name, as_formula(peak.label.atoms)) for peak in peaks] == list(zip(LABELS, IONS, strict=True))
+    np.testing.assert_array_equal([peak.mz for peak in peaks], MZ if has_mz else [math.nan] * 3)
+
+
+@pytest.mark.parametrize("text", [", ".join(LABELS), " ".join(LABELS), f"time,{','.join(LABELS)}\n1.5,2.5,3.5,4.5\n"])
+def test_labels_along_a_row(text):
+    assert [peak.name for peak in parse_peaks(text)] == LABELS
+
+
+def test_typed_peaks_of_both_kinds():
+    for text in "263.0288\nC9H14O4Br-", "263.0288, C9H14O4Br-":
+        first, second = parse_peaks(text)
+        assert (first.mz, as_formula(second.label.atoms)) == (263.0288, "C9H14BrO4")
+
+
+def test_values_in_memory():
+    frame = pd.DataFrame({"height": [1.5, 2.5, 3.5], "m/z": MZ})
+    pairs = [(mz, 10.5) for mz in MZ]
+    for given in MZ, np.array(MZ), frame, frame["m/z"], pairs, np.array(pairs), " ".join(map(str, MZ)):
+        assert [peak.mz for peak in read_peaks(given)] == MZ
+
+
+def test_other_kinds_of_file(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["Peaks"], [], ["ion", "m/z"], *zip(LABELS, MZ, strict=True)]:
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    pd.DataFrame({"mz": MZ}).to_parquet(tmp_path / "a.parquet")
+    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(table("\ufeffmz\n", "{mz}").encode()))
+    for name in "a.xlsx", "a.parquet", "a.csv.gz":
+        assert [peak.mz for peak in read_peaks(str(tmp_path / name))] == MZ
+
+
+def test_a_faulty_row_is_kept_to_be_named(tmp_path):
+    for head in "", "m/z\n":
+        peaks = read(tmp_path, f"{head}263.O288\n265.0081\n")
+        assert [(peak.name, peak.mz > 0) for peak in peaks] == [("263.O288", False), ("265.0081", True)]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (table("a,b\n", "1520.5,{mz}"), "several columns of numbers"),
+        ("one\ntwo\n", "holds no peaks"),
+        ("", "holds no peaks"),
+    ],
+)
+def test_unclear_files(tmp_path, text, cause):
+    with pytest.raises(ScreeningError, match=cause):
+        read(tmp_path, text)
+
+
+def test_text_is_never_a_file_s_name(tmp_path):
+    (tmp_path / "a.csv").write_text("263.0288")
+    assert math.isnan(parse_peaks(str(tmp_path / "a.csv"))[0].mz)
