@@ -1,7 +1,7 @@
 """A column of numbers as people and spreadsheets write them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from screening.errors import ScreeningError
 from screening.formats.text import excerpt
@@ -20,12 +20,17 @@ def is_number(text: str) -> bool:
     return any(grammar.fullmatch(text.strip().translate(_PLAIN_SIGNS)) for grammar in _GRAMMARS.values())
 
 
-def read_numbers(texts: Sequence[str], source: str) -> list[float]:
-    """The whole column decides between a decimal point and a decimal comma. `source` names it in messages."""
+def read_numbers(texts: Sequence[str], source: str, beside: Iterable[str] = ()) -> list[float]:
+    """The whole column decides between a decimal point and a decimal comma, or else the table's cells `beside` it.
+
+    `source` names the column in messages.
+    """
     texts = [text.strip().translate(_PLAIN_SIGNS) for text in texts]
     if odd := [text for text in texts if not is_number(text)]:
         raise ScreeningError(f"{source} holds {excerpt(odd[0])}, which is not a number. Correct it.")
-    marks = [mark for mark, grammar in _GRAMMARS.items() if all(map(grammar.fullmatch, texts))]
+    marks = _decimal_marks(texts)
+    if len(marks) > 1:
+        marks = _decimal_marks([text.strip().translate(_PLAIN_SIGNS) for text in beside if is_number(text)]) or marks
     with_commas = [text for text in texts if "," in text]
     if not marks or (len(marks) > 1 and with_commas):
         raise ScreeningError(
@@ -33,3 +38,7 @@ def read_numbers(texts: Sequence[str], source: str) -> list[float]:
             "thousands. Write its numbers like 1200.5."
         )
     return [float(re.sub(rf"[^-+\deE{marks[0]}]", "", text).replace(",", ".")) for text in texts]
+
+
+def _decimal_marks(texts: Sequence[str]) -> list[str]:
+    return [mark for mark, grammar in _GRAMMARS.items() if all(map(grammar.fullmatch, texts))]

@@ -42,7 +42,7 @@ def evaluate_trained(folder: Path, data: Any, signals: Names = (), structure_col
         for group, members in {"unseen": ~seen, "unseen, flagged": ~seen & unlike, "seen": seen}.items():
             members = members & ~prediction.reasons[rows].astype(bool)
             detected = members & (signal > 0)
-            line = {"reagent": entry.name, "basis": entry.basis, "group": group}
+            line: dict[str, Any] = {"reagent": entry.name, "basis": entry.basis, "group": group}
             line |= {"compounds": members.sum(), "detected": detected.sum()}
             if entry.detection and members.any():
                 line |= detection_scores(signal[members], prediction.p_detect[rows[members], column])

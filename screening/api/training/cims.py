@@ -164,9 +164,8 @@ def _announce(training: Training, reagents: list[Reagent]) -> list[Reagent]:
         if SIGNAL not in kinds:
             log.warning(f"{reagent.name} gets no log_signal: that takes {FEWEST_MOLECULES} molecules' signals.")
         if kinds and not reagent.adduct:
-            log.warning(
-                f"{reagent.name} gets no ion or m/z. To have them, add --ion '{reagent.name}=[M+H]+' or the like."
-            )
+            usual = "[M-H]-" if reagent.name.lower().endswith(("-", "neg")) else "[M+H]+"
+            log.warning(f"{reagent.name} gets no ion or m/z: for them, add --ion '{reagent.name}={usual}' or the like.")
         kept += [reagent] * bool(kinds)
     if not kept:
         raise ScreeningError(

@@ -57,4 +57,4 @@ def _term(
                 row[:] = term.create_single(ase_atoms(numbers[listed], positions[listed]))
     # DScribe's own norm gives NaN for an empty term.
     lengths = np.linalg.norm(values, axis=1, keepdims=True)
-    return values / np.where(lengths > 0, lengths, 1)
+    return np.divide(values, lengths, values, where=lengths > 0)

@@ -25,6 +25,7 @@ def needs_geometry(settings: Settings) -> bool:
 
 
 def candidate(name: str, target: str, compounds: Compounds, settings: Settings) -> Candidate:
+    inputs: list[_Inputs]
     if name != COMBINED:
         inputs = [{"descriptors": (descriptor,)} for descriptor in _variants(name, compounds, settings)]
         return [_forests(inputs, settings) if target == DETECTION else _ridges(inputs, settings)]

@@ -14,6 +14,7 @@ from screening.formats.compounds.columns import OUR_COLUMNS
 from screening.formats.numbers import is_number, read_numbers
 from screening.formats.text import excerpt
 
+_ROWS_BESIDE = 1_000
 _UNKNOWN = {"", "na", "n/a", "#n/a", "n.a.", "nan", "none", "null"}
 _UNDETECTED = {"nd", "n.d.", "n.d", "<lod", "<dl", "bdl", "notdetected", "undetected"}
 # Words in the headings of numbers that are not signals.
@@ -63,9 +64,10 @@ def find_heading(headings: Sequence[str], asked: str) -> str | None:
     return asked if asked in headings else next((name for name in headings if folded(name) == folded(asked)), None)
 
 
-def read_signals(column: pa.ChunkedArray, source: str) -> np.ndarray:
+def read_signals(table: pa.Table, heading: str, name: str) -> np.ndarray:
     """0 where undetected, and NaN where unknown."""
-    cells = [_plain(cell) for cell in column.to_pylist()]
+    source = f"The column {excerpt(heading)} of {name}"
+    cells = [_plain(cell) for cell in table[heading].to_pylist()]
     known = [row for row, cell in enumerate(cells) if cell is not None]
     if odd := [cells[row] for row in known if not is_number(cells[row])]:
         raise ScreeningError(
@@ -73,7 +75,10 @@ def read_signals(column: pa.ChunkedArray, source: str) -> np.ndarray:
             "if the column is no signal, name those that are with --signal."
         )
     signals = np.full(len(cells), np.nan)
-    signals[known] = read_numbers([cells[row] for row in known], source)
+    # Cells that are already numbers say nothing of how the others are written, and need no help.
+    others = table.drop_columns(OUR_COLUMNS)[:_ROWS_BESIDE].columns if table[heading].type == "string" else []
+    beside = (cell for column in others for cell in column.to_pylist() if isinstance(cell, str))
+    signals[known] = read_numbers([cells[row] for row in known], source, beside)
     if len(wrong := signals[(signals < 0) | np.isinf(signals)]):
         raise ScreeningError(
             f"{source} holds {wrong[0]:g}. Give signals, not their logarithms, and 0 for undetected; "

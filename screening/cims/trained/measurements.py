@@ -57,6 +57,11 @@ class _Table(NamedTuple):
     def stem(self) -> str:
         return Path(self.name).name.lstrip(".").split(".")[0]
 
+    def is_electrospray(self, heading: str, reagent: str) -> bool:
+        """The file's name speaks for all its columns, unless their headings say which it means."""
+        whole_file = says_electrospray(self.stem) and not any(map(says_electrospray, self.cells.column_names))
+        return whole_file or says_electrospray(heading) or says_electrospray(reagent)
+
 
 def read_measurements(
     sources: Sequence[Source], signals: Sequence[tuple[str | None, str]] = (), structure_column: str | None = None
@@ -79,16 +84,14 @@ def read_measurements(
             {
                 "reagent": reagent,
                 "input": table.cells["input"].fill_null("").to_pylist(),
-                "signal": columns.read_signals(table.cells[heading], f"The column {excerpt(heading)} of {table.name}"),
+                "signal": columns.read_signals(table.cells, heading, table.name),
             }
         )
         for table, heading, reagent in found
     ]
     rows = pd.concat(parts).dropna(subset="signal")
     structures, rejects = _structures(rows["input"].unique())
-    electrospray = {
-        reagent for table, heading, reagent in found if any(map(says_electrospray, (table.stem, heading, reagent)))
-    }
+    electrospray = {reagent for table, heading, reagent in found if table.is_electrospray(heading, reagent)}
     return Measurements(_merged(rows.merge(structures), list(headings)), _left_out(rejects), headings, electrospray)
 
 

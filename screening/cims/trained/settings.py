@@ -59,13 +59,13 @@ class DescriptorSearch(_Table):
 
 class Settings(_Table):
     descriptors: _Choices[Literal["RDKitPROP", "TopFP", "MACCS", "CM", "MBTR", "combined"]] = list(DESCRIPTORS)  # type: ignore[arg-type]
-    min_mass: float = Field(0, ge=0)
-    max_mass: float = Field(float("inf"), gt=0)
-    splits: int = Field(5, ge=1, le=5)  # Each tests on another fifth.
-    folds: int = Field(5, ge=2, le=8)
-    curve_points: int = Field(6, ge=1, le=20)
-    tsne_iterations: int = Field(1_000, ge=300, le=20_000)
-    seed: int = Field(0, ge=0, lt=2**32)
+    min_mass: float = Field(default=0, ge=0)
+    max_mass: float = Field(default=float("inf"), gt=0)
+    splits: int = Field(default=5, ge=1, le=5)  # Each tests on another fifth.
+    folds: int = Field(default=5, ge=2, le=8)
+    curve_points: int = Field(default=6, ge=1, le=20)
+    tsne_iterations: int = Field(default=1_000, ge=300, le=20_000)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     descriptor_search: DescriptorSearch = DescriptorSearch()
     forest: ForestSearch = ForestSearch()
     ridge: RidgeSearch = RidgeSearch()

@@ -58,7 +58,8 @@ def _learning_curves(tables: Tables, target: str, metrics: dict[str, str], size:
             values, colour = rows.groupby("point")[metric], DESCRIPTOR_COLOURS[descriptor]
             mean, spread = values.mean(), values.std().fillna(0)
             panel.plot(sizes, mean, "o-", color=colour, linewidth=1.3, markersize=3, label=descriptor)
-            panel.fill_between(sizes, mean - spread, mean + spread, color=colour, alpha=0.08, linewidth=0)
+            top = (mean + spread).clip(upper=1 if target == DETECTION else None)
+            panel.fill_between(sizes, (mean - spread).clip(0), top, color=colour, alpha=0.08, linewidth=0)
         if target == SIGNAL:
             panel.plot(sizes, own.groupby("point")["baseline_mae"].mean(), ":", color=style.FAINT, label="the median")
         panel.set(xlabel="Training compounds", ylabel=metrics[metric])

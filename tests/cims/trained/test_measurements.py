@@ -62,6 +62,11 @@ def test_tables_of_one_name_are_not_pooled_unasked(read):
         read({"run.1.csv": "smiles,signal\nCCO,1\n", "run.2.csv": "smiles,signal\nCCO,0\n"})
 
 
+@pytest.mark.parametrize(("row", "signal"), [("1.234;0,5", 1234), ("1,234;0,5", 1.234), ("1,234;0.5", 1234)])
+def test_other_columns_tell_thousands_from_decimals(read, row, signal):
+    assert by_compound(read({"t.csv": f"smiles;I-;NO3-\nCCO;{row}\n"}))["I-", "CCO"] == signal
+
+
 def test_named_columns_and_frames(read):
     text = "smiles,a+,a-,mass\nCC(=O)O,,1500.5,7\nCCN,20,0,8\n"
     assert by_compound(read({"t.csv": text}, ["Br-=A-", "H3O+=A+"])) == pytest.approx(EXPECTED)
@@ -73,6 +78,8 @@ def test_rejects_are_listed_and_electrospray_is_noticed(read):
     measurements = read({"t.csv": "smiles,ESI+,resin\nCCO,1,0\nC[N+](C)(C)C,1,1\n,1,1\n"})
     assert measurements.left_out["reason"].str.split(":").str[0].tolist() == ["permanent ion", "no structure"]
     assert measurements.electrospray == {"ESI+"}
+    assert read({"esi.csv": "smiles,pos,neg\nCCO,1,0\n"}).electrospray == {"pos", "neg"}
+    assert read({"cims_and_esi.csv": "smiles,Br-,ESI-\nCCO,1,0\n"}).electrospray == {"ESI-"}
 
 
 @pytest.mark.parametrize(
