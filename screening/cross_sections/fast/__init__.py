@@ -1,0 +1,1 @@
+"""Shipped estimators of total cross sections, ionization energies and appearance energies."""

@@ -1,0 +1,1 @@
+"""How the fast estimators are labelled, fitted and scored."""

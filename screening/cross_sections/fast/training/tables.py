@@ -1,0 +1,137 @@
+"""The files that training is given, each known by its columns."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from screening.chem.formulas import ELEMENTS, atoms_of
+from screening.chem.graphs import Graphs
+from screening.cross_sections.fast.training.molecules import in_range, usable
+from screening.errors import ScreeningError
+from screening.formats.compounds import read_compounds
+from screening.formats.numbers import read_numbers
+from screening.formats.text import letters
+
+EV_KJ_MOL = 96.48533
+FEWEST_ROWS = 20
+# The column that marks each kind of table, and the others that it needs.
+_KINDS = {"ie_eV": (), "ae_eV": ("ion",), "dHf298_kJ_mol": ("formula", "charge")}
+_FORMULA = re.compile(r"(?:[A-Z][a-z]?\d*)+")
+
+
+@dataclass(frozen=True)
+class Tables:
+    """SMILES are canonical and without stereochemistry, and energies are in eV."""
+
+    ionization: pd.DataFrame  # smiles, energy, adiabatic
+    appearance: pd.DataFrame  # smiles, counts, energy
+    enthalpies: pd.DataFrame  # smiles (or null), counts, charge, energy, species
+    compounds: list[list[str]]  # Each list's structures, unparsed.
+
+    @property
+    def derived_ionization(self) -> pd.DataFrame:
+        """Adiabatic energies, from the enthalpies of molecules and their cations."""
+        neutrals, cations = (self.enthalpies[self.enthalpies["charge"] == charge] for charge in (0, 1))
+        lowest = [table.dropna(subset="species").groupby("species")["energy"].min() for table in (neutrals, cations)]
+        structures = neutrals.dropna(subset=["smiles", "species"]).groupby("species")["smiles"].first()
+        return pd.DataFrame({"smiles": structures, "energy": lowest[1] - lowest[0], "adiabatic": True}).dropna()
+
+
+def read_tables(files: Iterable[str | Path]) -> Tables:
+    """Rows that cannot be used are left out: other elements, limits in place of values, ions that are no fragment."""
+    found: dict[str, list[pd.DataFrame]] = {kind: [] for kind in _KINDS}
+    compounds = []
+    for file in files:
+        table = pa.concat_tables(read_compounds(file)).to_pandas().rename(columns=letters)
+        kind = next((kind for kind in _KINDS if letters(kind) in table), None)
+        if kind is None:
+            compounds.append(table["input"].dropna().tolist())
+            continue
+        if missing := [column for column in _KINDS[kind] if column not in table]:
+            raise ScreeningError(f"{file} has {kind} but no column {missing[0]}: add it.")
+        table["energy"] = _numbers(table, kind, file)
+        if "charge" in _KINDS[kind]:
+            table["charge"] = _numbers(table, "charge", file)
+        found[kind].append(table.dropna(subset="energy").assign(smiles=_structures))
+    if missing := [kind for kind, tables in found.items() if not tables]:
+        raise ScreeningError(f"No file has a column {missing[0]}: give a table of each of {', '.join(_KINDS)}.")
+    ionization, appearance, enthalpies = (pd.concat(tables, ignore_index=True) for tables in found.values())
+    tables = Tables(_ionization(ionization), _appearance(appearance), _enthalpies(enthalpies), compounds)
+    charges, with_structure = tables.enthalpies["charge"], tables.enthalpies["smiles"].notna()
+    for name, count in (
+        ("ionization energies", len(tables.ionization)),
+        ("appearance energies", len(tables.appearance)),
+        ("enthalpies of neutrals with a structure", ((charges == 0) & with_structure).sum()),
+        ("enthalpies of cations", (charges == 1).sum()),
+    ):
+        if count < FEWEST_ROWS:
+            raise ScreeningError(f"The tables hold only {count} usable {name}: give {FEWEST_ROWS} or more.")
+    return tables
+
+
+def molecules_in(files: Iterable[str | Path]) -> set[str]:
+    texts = {text for file in files for table in read_compounds(file) for text in table["input"].to_pylist()}
+    return set(in_range(map(usable, texts)))
+
+
+def _ionization(table: pd.DataFrame) -> pd.DataFrame:
+    """A value counts as vertical only if its kind says so: evaluations recommend adiabatic ones."""
+    adiabatic = ~_text(table, "kind").str.contains("vertical", case=False)
+    return table.assign(adiabatic=adiabatic).dropna(subset="smiles")[["smiles", "energy", "adiabatic"]]
+
+
+def _appearance(table: pd.DataFrame) -> pd.DataFrame:
+    # A bracket after the formula names the ion's isomer.
+    ions = _text(table, "ion").str.replace(r"\+(\[.*)?$", "", regex=True)
+    table = table.assign(counts=ions.map(_counts))[_text(table, "qualifier").isin(["", "~"])]
+    table = table.dropna(subset=["smiles", "counts"])
+    lost = Graphs.from_smiles(table["smiles"].tolist()).counts - stacked(table["counts"])
+    fragments = table[(lost >= 0).all(axis=1) & lost.any(axis=1)]
+    return fragments.groupby(["smiles", "counts"], as_index=False)["energy"].min()
+
+
+def _enthalpies(table: pd.DataFrame) -> pd.DataFrame:
+    # ATcT writes a species as "CH3OH (g)" and its cation as "[CH3OH]+ (g)".
+    species = _text(table, "formularaw").str.extract(r"^\[?(.*?)(?:]\+)? \(g", expand=False)
+    table = table.assign(
+        counts=_text(table, "formula").map(_counts),
+        energy=table["energy"] / EV_KJ_MOL,
+        species=species,
+    )
+    # A van der Waals complex is not a molecule of that formula.
+    table = table[table["charge"].isin([0, 1]) & ~_text(table, "state").str.contains("vdW")].dropna(subset="counts")
+    return table[["smiles", "counts", "charge", "energy", "species"]]
+
+
+def stacked(counts: pd.Series) -> NDArray[np.int64]:
+    return np.array(counts.tolist(), np.int64).reshape(-1, len(ELEMENTS))
+
+
+def _structures(table: pd.DataFrame) -> pd.Series:
+    canonical = table["input"].map(cache(usable), na_action="ignore")
+    return canonical.where(canonical.isin(in_range(canonical.dropna())))
+
+
+def _text(table: pd.DataFrame, column: str) -> pd.Series:
+    return table.get(column, pd.Series("", table.index)).fillna("").astype(str).str.strip()
+
+
+def _numbers(table: pd.DataFrame, column: str, file: str | Path) -> pd.Series:
+    """A blank is NaN."""
+    texts = _text(table, letters(column))
+    texts = texts[texts != ""]
+    return pd.Series(read_numbers(texts.tolist(), f"{file}: the column {column}"), texts.index, float)
+
+
+def _counts(formula: str) -> tuple[int, ...] | None:
+    atoms = atoms_of(formula)
+    if not _FORMULA.fullmatch(formula) or any(symbol not in ELEMENTS for symbol, _ in atoms):
+        return None
+    return tuple(sum(count for symbol, count in atoms if symbol == element) for element in ELEMENTS)
