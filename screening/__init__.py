@@ -10,19 +10,35 @@ if TYPE_CHECKING:
     from screening import search
     from screening.api.lake import Lake, open_lake
     from screening.api.models import evaluate, train
+    from screening.api.peaks.lookup import assign
     from screening.api.predict import predict
     from screening.api.run import run
+    from screening.report.notebook import show
 
-__all__ = ["Lake", "ScreeningError", "__version__", "evaluate", "open_lake", "predict", "run", "search", "train"]
+__all__ = [
+    "Lake",
+    "ScreeningError",
+    "__version__",
+    "assign",
+    "evaluate",
+    "open_lake",
+    "predict",
+    "run",
+    "search",
+    "show",
+    "train",
+]
 
 # Each verb is imported when first used, so that a look-up never loads torch or Dask.
 _MODULES = {
     "Lake": "api.lake",
+    "assign": "api.peaks.lookup",
     "evaluate": "api.models",
     "open_lake": "api.lake",
     "predict": "api.predict",
     "run": "api.run",
     "search": "search",
+    "show": "report.notebook",
     "train": "api.models",
 }
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from screening.errors import ScreeningError
-from screening.lake.catalog import Catalog, is_lake  # noqa: F401
+from screening.lake.catalog import Catalog
 from screening.lake.store import Location
 from screening.lake.summary import Summary, summarise
 from screening.lake.verify import problems, withdraw_damaged
@@ -81,6 +81,39 @@ class Lake:
         from screening.api.search import search
 
         return search(self, queries, **options, **filters)
+
+    def assign(
+        self,
+        peaks: Any,
+        *,
+        reagent: str | list[str],
+        ppm: float = 5,
+        loss: str | list[str] | None = None,
+        rank_by: str | None = None,
+        top: int | None = None,
+        **filters: Any,
+    ) -> "pd.DataFrame":
+        """The compounds that could give each CIMS peak, grouped by ion formula.
+
+        `peaks` is an m/z, a label such as "C10H16O3Br-", a file or a frame of them, or a list of these. `loss` also
+        matches ions that lost "H2O", "H2O2" or "HNO3". `rank_by` names a column of yours to rank by, instead of the
+        predicted signal. `top` limits the compounds for each ion. The filters are those of `search`.
+        """
+        from screening.api.peaks.lookup import assign
+
+        return assign(self, peaks, reagent=reagent, ppm=ppm, loss=loss, rank_by=rank_by, top=top, **filters)
+
+    def coverage(self, *, min_p_detect: float = 0.5, weight_by: str | None = None, **filters: Any) -> "pd.DataFrame":
+        """The share of the compounds that each reagent and each pair would detect, and that none would."""
+        from screening.api.peaks.coverage import coverage
+
+        return coverage(self, min_p_detect=min_p_detect, weight_by=weight_by, **filters).to_pandas()
+
+    def undetected(self, *, min_p_detect: float = 0.5, **filters: Any) -> "pd.DataFrame":
+        """The compounds that no reagent would detect."""
+        from screening.api.peaks.coverage import undetected_frame
+
+        return undetected_frame(self, min_p_detect=min_p_detect, **filters)
 
     def require(self, stage: str) -> None:
         """Raise unless the lake has this stage."""

@@ -3,7 +3,7 @@
 import click
 
 import screening
-from screening.cli import evaluate, export, lake, predict, run, search, train
+from screening.cli import coverage, evaluate, export, lake, predict, run, search, serve, train
 
 
 class _InOrder(click.Group):
@@ -16,9 +16,11 @@ app = _InOrder(
         run.run,
         predict.predict,
         search.search,
+        coverage.coverage,
         export.export,
         lake.info,
         lake.verify,
+        serve.serve,
         train.train,
         evaluate.evaluate,
     ],

@@ -51,6 +51,12 @@ def predict(
     stages = shown_stages(job)
     if out and len(stages) > 1 and not (table or curves):
         raise ScreeningError("A file holds the results of one stage: choose them with --table.")
+    if plot:
+        from screening.formats.output import check_output, format_of
+        from screening.report.style import PLOT_FORMATS
+
+        format_of(plot, PLOT_FORMATS, None)
+        check_output(plot, overwrite)
     pieces = predictions({"id": structures, "smiles": structures}, job)
     _name_rejects(pieces, stages)
     if table != "rejects" and not any(len(piece.table(MAIN_TABLES[stage])) for piece in pieces for stage in stages):
