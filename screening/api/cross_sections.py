@@ -93,7 +93,7 @@ def with_appearance_energies(ions: pa.Table, channels: pa.Table) -> pa.Table:
 
 def summary(results: "Results") -> str:
     """For a terminal: each compound's total, and its strongest channels."""
-    lines = []
+    lines: list[str] = []
     for each in read_curves(results, CONSERVING):
         lines.extend(f"  {remark}" for remark in each.remarks)
         lines.append(f"  {'ion':<14}{'from eV':>8}{'Å² at 70 eV':>13}")

@@ -47,7 +47,8 @@ class Ions(NamedTuple):
         """From a list of each for every molecule."""
         encoded = formulas.flatten().dictionary_encode()
         molecule = np.repeat(np.arange(len(formulas)), np.diff(formulas.offsets.to_numpy()))
-        return cls(molecule, encoded.indices.to_numpy(), ratios.flatten().to_numpy(), encoded.dictionary.to_pylist())
+        spelled = encoded.dictionary.to_numpy(zero_copy_only=False).tolist()
+        return cls(molecule, encoded.indices.to_numpy(), ratios.flatten().to_numpy(), spelled)
 
     def where(self, kept: NDArray[np.bool_]) -> "Ions":
         if kept.all():
@@ -138,12 +139,13 @@ def _estimates(ions: Ions, estimate: Estimator, ionization_energy: Floats) -> Fl
     if not len(ions.molecule):
         return np.empty(0)
     counts = np.frombuffer(b"".join(map(_counts_of, ions.formulas)), np.uint8).reshape(-1, len(ELEMENTS))
-    floor = np.where(np.array(ions.formulas, object) == PROTON, PROTON_ENERGY_EV, 0)[ions.which]
-    thresholds = np.clip(estimate(ions.molecule, counts.take(ions.which, axis=0)), floor, _HIGHEST_ESTIMATE_EV)
+    thresholds = np.minimum(estimate(ions.molecule, counts.take(ions.which, axis=0)), _HIGHEST_ESTIMATE_EV)
+    if PROTON in ions.formulas:
+        np.maximum(thresholds, PROTON_ENERGY_EV, out=thresholds, where=ions.which == ions.formulas.index(PROTON))
     return np.maximum(thresholds.round(2), ionization_energy[ions.molecule])
 
 
 @lru_cache(maxsize=200_000)
 def _counts_of(formula: str) -> bytes:
-    atoms = composition(formula) or {}
+    atoms: Mapping[str, int] = composition(formula) or {}
     return bytes(min(atoms.get(symbol, 0), 255) for symbol in ELEMENTS)

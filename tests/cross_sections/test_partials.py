@@ -26,7 +26,8 @@ def test_the_default_form_conserves(fragments, parent):
     energies = np.append(FINE, 70)
     lines = partials(energies, STORED, 10.5, ratios, thresholds, "conserving")
     np.testing.assert_allclose(lines.sum(axis=0), total_at(energies, STORED, 10.5))
-    assert (lines >= 0).all() and not lines[energies <= thresholds[:, None]].any()
+    assert (lines >= 0).all()
+    assert not lines[energies <= thresholds[:, None]].any()
     np.testing.assert_allclose(lines[:, -1] / lines[:, -1].sum(), ratios / ratios.sum())
 
 

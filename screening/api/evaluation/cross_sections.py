@@ -19,6 +19,7 @@ from screening.cross_sections.partials import CONSERVING
 from screening.cross_sections.species import FAST
 from screening.ei.dataset import hash_keys, read_training_keys
 from screening.ei.models import MODELS as EI_MODELS
+from screening.pipeline.job import make_job
 
 # The same energies for every curve, so that a densely tabulated stretch counts no more than another.
 COMPARED_EV = np.arange(20, 101, 10.0)
@@ -44,20 +45,18 @@ def evaluate(
     """Compare a run's curves with the CSV files `data`, or with those in a folder. A curve that is not given is 0."""
     references = read_references(file_list(data))
     structures = list(dict.fromkeys(each.smiles for each in references))
-    settings = {"stages": "cross-sections", "ei_model": ei_model, "cross_sections_model": model, "method": method}
-    pieces = predictions({"id": structures, "smiles": structures}, **settings)
+    job = make_job(stages="cross-sections", ei_model=ei_model, cross_sections_model=model, method=method)
+    pieces = predictions({"id": structures, "smiles": structures}, job)
     predicted = {each.id: each for piece in pieces for each in read_curves(piece, form)}
     compounds = pd.concat(piece.compounds.to_pandas() for piece in pieces).set_index("id")
     methods = pd.concat(piece.view("cross-sections").to_pandas() for piece in pieces).set_index("id")["method"]
+    # A spectrum model that does not say what it saw may have seen anything.
     seen = read_training_keys(EI_MODELS.folder(ei_model))
-    in_training = pd.Series(
-        np.isin(hash_keys(compounds["inchikey"].str[:14]), seen) if seen is not None else True, compounds.index
-    )
+    in_training = pd.Series(seen is None or np.isin(hash_keys(compounds["inchikey"].str[:14]), seen), compounds.index)
+    # A run takes shipped results for most of these gases, so the estimator is scored on its own as well.
     estimator = load_model(model)
-    estimate = estimator.predict(Graphs.from_smiles(compounds["smiles"].tolist()), ENERGIES_EV)
-    estimated = dict(
-        zip(compounds.index, zip(estimate.totals, estimate.ionization_energy_ev, strict=True), strict=True)
-    )
+    reasons, onsets, totals, _ = estimator.predict(Graphs.from_smiles(compounds["smiles"].tolist()), ENERGIES_EV)
+    estimated = {smiles: (totals[at], onsets[at]) for at, smiles in enumerate(compounds.index) if not reasons[at]}
 
     points = pd.DataFrame([point for each in references for point in _points(each, predicted, estimated)])
     points["method"] = points["smiles"].map(methods).fillna("rejected")
@@ -75,7 +74,7 @@ def _points(
     curves: dict[str, Curve] = {curve.ion: curve for curve in [own.total, *own.channels]} if own else {}
     for energy, sigma in zip(COMPARED_EV, reference.at(COMPARED_EV), strict=True):
         if sigma > 0:
-            ours = alone = 0.0
+            ours, alone = 0.0, np.nan
             if curve := curves.get(reference.ion):
                 ours = float(np.interp(energy, curve.energies, curve.sigma))
             if reference.ion == TOTAL and reference.smiles in estimated:
@@ -86,7 +85,7 @@ def _points(
                 "energy_ev": energy,
                 "reference_a2": sigma,
                 "predicted_a2": ours,
-                "estimated_a2": alone if reference.ion == TOTAL else np.nan,
+                "estimated_a2": alone,
             }
 
 

@@ -42,7 +42,7 @@ class Reference:
 
 def read_references(sources: list[str | Path]) -> list[Reference]:
     """Of neutral molecules. A column `ion` marks partial curves, and a column `model` computed ones."""
-    references = []
+    references: list[Reference] = []
     for source in sources:
         folder = Path(source).expanduser()
         for file in sorted(folder.glob("*curves*.csv")) if folder.is_dir() else [source]:

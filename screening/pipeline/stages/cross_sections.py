@@ -52,7 +52,7 @@ class CrossSections(Stage):
         from screening.cross_sections.prediction import predict
 
         graphs = Graphs.from_smiles(rows["smiles"].to_pylist())
-        prediction = predict(graphs, _ions(rows), _loaded(self.model), self._results(rows), given_in(self.species))
+        prediction = predict(graphs, _ions(rows), _loaded(self), self._results(rows), given_in(self.species))
         totals, addresses = prediction.totals, rows["row"].to_numpy()
         kept = ~totals.reasons.astype(bool)
         curves = totals.curves[kept].astype(ARRAYS[self.name].dtype)
@@ -87,8 +87,8 @@ class CrossSections(Stage):
 
 
 @lru_cache(maxsize=4)
-def _loaded(model: Pinned) -> "FastModel":
-    return load_model(MODELS.checked(model))
+def _loaded(stage: CrossSections) -> "FastModel":
+    return load_model(MODELS.checked(stage.model))
 
 
 def _ions(rows: pa.Table) -> Ions:

@@ -1,0 +1,34 @@
+import pandas as pd
+import pytest
+
+import screening
+from tests.support import command
+
+
+def test_errors_are_those_that_the_curves_were_given(tmp_path):
+    curves = screening.predict("N", stages="cross-sections", curves="partial")
+    measured = pd.DataFrame(
+        {
+            "SMILES": "[NH3]",
+            "ion": curves["ion"],
+            "energy_eV": curves["energy_ev"],
+            "sigma_A2": curves["sigma_a2"] / 1.1,
+        }
+    )
+    others = pd.DataFrame({"SMILES": "[NH3]", "ion": "NH3++", "energy_eV": [40, 100], "sigma_A2": 0.01})
+    pd.concat([measured, others]).to_csv(tmp_path / "curves.csv", sep=";", index=False)
+    result = screening.evaluate("cross-sections", tmp_path)
+    ammonia = result.figures.query("figure.str.startswith('ammonia')")
+    assert list(ammonia["count"]) == [9, 9]
+    assert list(ammonia["median_error"]) == pytest.approx([10, 10])
+    assert "NH3++" not in set(result.points["ion"])
+
+
+def test_the_figures_on_the_reference_data(data, tmp_path):
+    done = command("evaluate", "cross-sections", data / "cross_sections", "--out", tmp_path / "points.csv")
+    assert "12 gases" in done.stdout, done.stderr
+    points = pd.read_csv(tmp_path / "points.csv").query("kind == 'measured'")
+    errors = points["predicted_error"].abs()
+    for ion in "NH3+", "NH2+":
+        assert errors[(points["target"] == "NH3") & (points["ion"] == ion)].median() < 25
+    assert errors[(points["share"] > 0.1) & (points["energy_ev"] == 70)].median() < 35
