@@ -77,7 +77,7 @@ class _Layer(nn.Module):
         self.down = nn.Linear(width, width, bias=False)
 
     def forward(self, atoms: Tensor, batch: Batch) -> Tensor:
-        messages = atoms.index_select(0, batch.source) * self.gates.index_select(0, batch.bond)
+        messages = atoms.index_select(0, batch.source).mul_(self.gates.index_select(0, batch.bond))
         heard = torch.zeros_like(atoms).index_add_(0, batch.target, messages)
         hidden = self.own(atoms).addmm_(heard, self.heard.weight.T)
         if self.whole:

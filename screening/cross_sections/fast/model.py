@@ -15,7 +15,7 @@ from screening.cross_sections.fast import orbitals
 from screening.cross_sections.fast.ion_features import ion_features
 from screening.cross_sections.fast.models import HEAVIEST, MODELS, REPORT
 from screening.cross_sections.fast.thermochemistry import Thermochemistry
-from screening.cross_sections.fast.thresholds import Perceptrons
+from screening.cross_sections.fast.thresholds import Perceptron
 from screening.errors import ScreeningError
 from screening.learning.batches import Batch
 from screening.learning.domain import unfamiliar
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 # Raise this whenever the bands or the ions' features change their meaning.
 VERSION = 1
-_NETWORK, _THERMOCHEMISTRY, _PERCEPTRONS = _FILES = "network.safetensors", "thermochemistry.npz", "thresholds.npz"
+_NETWORK, _THERMOCHEMISTRY, _PERCEPTRON = _FILES = "network.safetensors", "thermochemistry.npz", "thresholds.npz"
 
 
 class Estimate(NamedTuple):
@@ -54,7 +54,7 @@ class Domain(NamedTuple):
 class FastModel:
     network: GraphNetwork
     thermochemistry: Thermochemistry
-    perceptrons: Perceptrons
+    perceptron: Perceptron
     domain: Domain
     folder: Path | None = None
 
@@ -84,7 +84,7 @@ class FastModel:
         """
         thresholds = np.asarray(ionization_energy_ev, np.float32)
         features, fragment = ion_features(graphs, molecule, counts, thresholds, self.thermochemistry)
-        return thresholds[molecule] + self.perceptrons.above_ionization(features) * fragment
+        return thresholds[molecule] + self.perceptron.above_ionization(features) * fragment
 
     def held_out(self) -> "pd.DataFrame":
         """The errors that training found by folds."""
@@ -98,7 +98,7 @@ class FastModel:
         """The manifest goes last, since it marks the folder as a model."""
         self.network.save(folder / _NETWORK)
         self.thermochemistry.save(folder / _THERMOCHEMISTRY)
-        self.perceptrons.save(folder / _PERCEPTRONS)
+        self.perceptron.save(folder / _PERCEPTRON)
         manifest = {"kind": "fast", "files": _FILES, "version": VERSION, **about, "domain": self.domain._asdict()}
         (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
 
@@ -113,7 +113,7 @@ class FastModel:
             network = GraphNetwork.load(folder / _NETWORK)
             if network.shape.outputs != orbitals.OUTPUTS:
                 raise ValueError("another model's network")
-            parts = Thermochemistry.load(folder / _THERMOCHEMISTRY), Perceptrons.load(folder / _PERCEPTRONS)
+            parts = Thermochemistry.load(folder / _THERMOCHEMISTRY), Perceptron.load(folder / _PERCEPTRON)
         except (AttributeError, FileNotFoundError, KeyError, TypeError, ValueError) as error:
             raise ScreeningError(f"The model in {folder} is damaged: restore it or train it again.") from error
         return cls(network, *parts, domain, folder)

@@ -71,7 +71,8 @@ def totals(
 ) -> Tensor:
     """Each molecule's curve, from `band_curves` and the `outer_curves` of its ionization energy."""
     valence = batch.sum(outputs[:, _VALENCE].softmax(1) * electrons.valence[batch.atoms, None])
-    core = batch.sum((outputs[:, _CORE] + _CORE_PRIOR).softmax(1) * electrons.core[batch.atoms, None])
+    # Transposed, since torch is slow at a softmax over short rows.
+    core = batch.sum(((outputs[:, _CORE] + _CORE_PRIOR).T.softmax(0) * electrons.core[batch.atoms]).T.contiguous())
     valence = valence.unflatten(1, (len(_VALENCE_EV), len(_KINETIC_RATIOS)))
 
     # The outermost orbital takes the least bound electrons, and all that would be bound less than it.

@@ -1,4 +1,4 @@
-"""A few small perceptrons, whose mean corrects thermochemistry's estimate of an appearance energy."""
+"""A small perceptron, which corrects thermochemistry's estimate of an appearance energy."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,11 +14,11 @@ from screening.cross_sections.fast.ion_features import FEATURES, REACTION
 from screening.learning.arrays import Arrays
 
 # So many ions keep the hidden layers in the processor's cache.
-_CHUNK = 1024
+_CHUNK = 2048
 
 
 @dataclass(frozen=True, eq=False)
-class Perceptrons(Arrays):
+class Perceptron(Arrays):
     first: np.ndarray
     first_bias: np.ndarray
     second: np.ndarray
@@ -27,19 +27,19 @@ class Perceptrons(Arrays):
     last_bias: np.ndarray
 
     LAYOUT: ClassVar = {
-        "first": ("float32", ("members", "width", FEATURES)),
-        "first_bias": ("float32", ("members", "width", 1)),
-        "second": ("float32", ("members", "second width", "width")),
-        "second_bias": ("float32", ("members", "second width", 1)),
-        "last": ("float32", ("members", 1, "second width")),
-        "last_bias": ("float32", ("members", 1, 1)),
+        "first": ("float32", (FEATURES, "width")),
+        "first_bias": ("float32", (1, "width")),
+        "second": ("float32", ("width", "second width")),
+        "second_bias": ("float32", (1, "second width")),
+        "last": ("float32", ("second width", 1)),
+        "last_bias": ("float32", (1, 1)),
     }
 
     def above_ionization(self, features: NDArray[np.float32]) -> NDArray[np.float32]:
         """Each ion's appearance energy less the ionization energy, in eV."""
         weights = [torch.from_numpy(getattr(self, name)) for name in self.LAYOUT]
-        means = [corrections(weights, chunk).mean(0) for chunk in torch.from_numpy(features).split(_CHUNK)]
-        return np.maximum(baseline(features) + torch.cat(means).numpy(), 0)
+        parts = [corrections(weights, chunk) for chunk in torch.from_numpy(features).split(_CHUNK)]
+        return np.maximum(baseline(features) + torch.cat(parts).numpy(), 0)
 
 
 def baseline(features: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -47,8 +47,7 @@ def baseline(features: NDArray[np.float32]) -> NDArray[np.float32]:
 
 
 def corrections(weights: Sequence[Tensor], features: Tensor, dropout: float = 0) -> Tensor:
-    """Shaped (members, ions)."""
+    """Weights with a further first axis are several perceptrons, and give a row each."""
     first, first_bias, second, second_bias, last, last_bias = weights
-    hidden = (first.flatten(0, 1) @ features.T).unflatten(0, first.shape[:2]).add_(first_bias).relu_()
-    hidden = torch.bmm(second, functional.dropout(hidden, dropout, dropout > 0)).add_(second_bias).relu_()
-    return torch.baddbmm(last_bias, last, hidden)[:, 0]
+    hidden = functional.dropout((features @ first).add_(first_bias).relu_(), dropout, dropout > 0)
+    return ((hidden @ second).add_(second_bias).relu_() @ last + last_bias)[..., 0]

@@ -17,7 +17,7 @@ from screening.cross_sections.fast.training.network import Labels, fit_network
 from screening.cross_sections.fast.training.recipe import Recipe
 from screening.cross_sections.fast.training.tables import Tables, stacked
 from screening.cross_sections.fast.training.thermochemistry import fit_thermochemistry
-from screening.cross_sections.fast.training.thresholds import fit_perceptrons
+from screening.cross_sections.fast.training.thresholds import fit_perceptron
 from screening.learning.domain import count_features
 from screening.learning.fitting import Schedule
 from screening.learning.network import Shape
@@ -49,11 +49,11 @@ class Training:
         thresholds = estimate_curves(network, graphs, np.empty(0))[0]
         features, _ = ion_features(graphs, molecule, counts, thresholds, self.thermochemistry)
         above = measured["energy"].to_numpy() - thresholds[molecule]
-        perceptrons = fit_perceptrons(features, above, self.recipe.thresholds, seed)
+        perceptron = fit_perceptron(features, above, self.recipe.thresholds, seed)
 
         computed = self.labels.graphs.take(usable & self.labels.energies["computed"].notna().to_numpy())
         domain = Domain(count_features(computed), int(np.diff(self.labels.graphs.atom_start)[usable].max()))
-        return FastModel(network, self.thermochemistry, perceptrons, domain)
+        return FastModel(network, self.thermochemistry, perceptron, domain)
 
 
 def ions_of(appearance: pd.DataFrame) -> tuple[Graphs, NDArray[np.integer], NDArray[np.integer]]:

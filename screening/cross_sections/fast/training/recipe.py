@@ -8,9 +8,18 @@ class _Settings(BaseModel):
 
 
 class Labelling(_Settings):
-    molecules: int = Field(ge=50)
+    molecules: int = Field(900, ge=50)
     # The share of the molecules that goes to each class of size, keyed by its largest size.
-    shares: dict[PositiveInt, PositiveFloat] = Field(min_length=1)
+    shares: dict[PositiveInt, PositiveFloat] = Field(
+        {2: 4, 3: 12, 4: 14, 5: 15, 6: 15, 7: 14, 8: 10, 9: 6, 10: 4, 12: 3.5, 15: 1.8, 20: 0.7}, min_length=1
+    )
+
+
+class RoughLabelling(Labelling):
+    molecules: int = Field(4000, ge=50)
+    shares: dict[PositiveInt, PositiveFloat] = Field(
+        {4: 10, 7: 22, 10: 24, 14: 23, 18: 12, 24: 6.5, 34: 2.5}, min_length=1
+    )
 
 
 class NetworkSettings(_Settings):
@@ -23,21 +32,19 @@ class NetworkSettings(_Settings):
 
 
 class ThresholdSettings(_Settings):
-    members: PositiveInt = 4
-    width: int = Field(32, ge=2)
-    steps: PositiveInt = 1000
+    teachers: PositiveInt = 6
+    width: int = Field(40, ge=2)
+    steps: PositiveInt = 1200
     rate: PositiveFloat = 0.01
-    weight_decay: NonNegativeFloat = 0.1
-    dropout: float = Field(0.1, ge=0, lt=1)
+    weight_decay: NonNegativeFloat = 0.03
+    dropout: float = Field(0.2, ge=0, lt=1)
 
 
 class Recipe(_Settings):
     seed: NonNegativeInt = 0
     # Each fold of the report costs a training of its own.
     report: bool = True
-    ab_initio: Labelling = Labelling(
-        molecules=600, shares={2: 4, 3: 12, 4: 14, 5: 15, 6: 15, 7: 14, 8: 10, 9: 6, 10: 4, 12: 3.5, 15: 1.8, 20: 0.7}
-    )
-    rough: Labelling = Labelling(molecules=2500, shares={4: 10, 7: 22, 10: 24, 14: 23, 18: 12, 24: 6.5, 34: 2.5})
+    ab_initio: Labelling = Labelling()
+    rough: RoughLabelling = RoughLabelling()
     network: NetworkSettings = NetworkSettings()
     thresholds: ThresholdSettings = ThresholdSettings()
