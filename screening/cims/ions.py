@@ -16,7 +16,7 @@ WEAKEST = 0.01
 
 
 def product_ions(molecules: NDArray[np.integer], adduct: Adduct) -> pa.Table:
-    """`ion`, `mz` and `isotopes` for molecules given as counts over ELEMENTS; null where one lacks the atoms to lose."""
+    """`ion`, `mz` and `isotopes` for molecules as counts over ELEMENTS; null where one lacks the atoms to lose."""
     counts = molecules + adduct.change
     possible = (counts >= 0).all(axis=1) & counts.any(axis=1)
     counts = counts[possible]
@@ -28,8 +28,8 @@ def product_ions(molecules: NDArray[np.integer], adduct: Adduct) -> pa.Table:
     return pa.table(ions).take(pa.array(possible.cumsum() - 1, mask=~possible))
 
 
-def _patterns(counts: NDArray[np.integer], charge: int) -> pa.Array:
-    """Each as `m/z:percent`, by rising m/z and with spaces between."""
+def isotopologue_lines(counts: NDArray[np.integer], charge: int) -> tuple[NDArray, NDArray, NDArray]:
+    """Each isotopologue down to WEAKEST: its ion's place in `counts`, its m/z and its share of the strongest."""
     ion, mz, share = np.arange(len(counts)), np.full(len(counts), -charge * ELECTRON_MASS), np.ones(len(counts))
     for symbol, column in zip(ELEMENTS, counts.T, strict=True):
         if most := int(column.max(initial=0)):
@@ -38,6 +38,12 @@ def _patterns(counts: NDArray[np.integer], charge: int) -> pa.Array:
             joint = share[:, None] * shares[column[ion]]
             old, new = np.nonzero(joint >= WEAKEST)
             ion, mz, share = ion[old], mz[old] + masses[column[ion[old]], new], joint[old, new]
+    return ion, mz, share
+
+
+def _patterns(counts: NDArray[np.integer], charge: int) -> pa.Array:
+    """Each as `m/z:percent`, by rising m/z and with spaces between."""
+    ion, mz, share = isotopologue_lines(counts, charge)
     order = np.lexsort((mz, ion))
     mz_text, percent = (pc.cast(values[order], pa.string()) for values in (mz.round(5), (100 * share).round(1)))
     peaks = pc.binary_join_element_wise(mz_text, percent, ":")

@@ -42,18 +42,25 @@ class _Surface:
         self.result: Any = None
 
     def evaluate(self, bohr: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
-        molecule, failure = self.lowest.molecule, require("tblite.exceptions").TBLiteRuntimeError
-        try:
-            if self.calculator is None:
-                self.calculator = require("tblite.interface").Calculator(
-                    "GFN2-xTB", np.asarray(molecule.numbers), bohr, molecule.charge, molecule.multiplicity - 1
-                )
-                for setting in ("verbosity", 0), ("accuracy", _ACCURACY), ("max-iter", 100):
-                    self.calculator.set(*setting)
-            self.calculator.update(bohr)
-            self.result = self.calculator.singlepoint(self.result)
-        except failure as error:
-            raise Rejected(f"not converged: GFN2-xTB ({error})") from None
+        molecule = self.lowest.molecule
+        if self.calculator is None:
+            self.calculator = require("tblite.interface").Calculator(
+                "GFN2-xTB", np.asarray(molecule.numbers), bohr, molecule.charge, molecule.multiplicity - 1
+            )
+            for setting in ("verbosity", 0), ("accuracy", _ACCURACY), ("max-iter", 40):
+                self.calculator.set(*setting)
+        # In an anion, charge may slosh between two groups until the mixing is slowed.
+        for slowed in False, True:
+            try:
+                self.calculator.update(bohr)
+                self.result = self.calculator.singlepoint(self.result)
+                break
+            except require("tblite.exceptions").TBLiteRuntimeError as error:
+                if slowed:
+                    raise Rejected(f"not converged: GFN2-xTB ({error})") from None
+                self.result = None
+                self.calculator.set("mixer-damping", 0.15)
+                self.calculator.set("max-iter", 100)
         energy = float(self.result.get("energy"))
         if energy < self.lowest.energy:
             dipole = float(np.linalg.norm(self.result.get("dipole"))) * _DEBYE

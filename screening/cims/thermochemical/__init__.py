@@ -1,0 +1,1 @@
+"""Detection and signal from ion energetics: the model that ships."""
