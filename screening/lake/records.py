@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from dataclasses import asdict, dataclass
 from typing import Any, TypeVar
 
@@ -105,7 +106,9 @@ def read_checked(store: Store, key: str, expected: str | None) -> bytes:
     return content
 
 
-def damaged(store: Store, key: str) -> Damaged:
+def damaged(store: Store, key: str) -> ScreeningError:
+    if not store.exists(layout.MANIFEST):
+        return ScreeningError(f"The machine {os.uname().nodename} cannot see the lake {store.root}: check its mounts.")
     if key.startswith((layout.TABLES, layout.ARRAYS, layout.INDEX, layout.COMMITS)):
         remedy = "`screening verify --repair`, then run again"
     elif key.startswith(layout.model("")):
