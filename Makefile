@@ -31,5 +31,5 @@ schemas: .venv/.installed
 	touch $@
 
 .venv/.dev: .venv/.installed
-	$(INSTALL) --editable '.[dev,quantum,s3]'
+	$(INSTALL) --editable '.[dev,quantum,s3,slurm]'
 	touch $@

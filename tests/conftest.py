@@ -30,8 +30,10 @@ def scheduler():
 
 @pytest.fixture(scope="session")
 def demo_lake(scheduler, tmp_path_factory):
-    """The demo list in two partitions, by the paper's model. Copy it before changing it."""
+    """The demo list in two partitions, with spectra by the paper's model. Copy it before changing it."""
     import screening
 
     out = tmp_path_factory.mktemp("demo") / "lake"
-    return screening.run(DEMO, out, ei_model="paper", scheduler=scheduler, partition_size=16, progress=False)
+    return screening.run(
+        DEMO, out, stages="ei", ei_model="paper", scheduler=scheduler, partition_size=16, progress=False
+    )

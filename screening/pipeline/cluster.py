@@ -71,9 +71,11 @@ def _joined(scheduler: str, lakes: list[Location]) -> Iterator[Client]:
         stack.enter_context(silence_logging_cmgr(logging.CRITICAL))
         try:
             client = stack.enter_context(Client(scheduler, set_as_default=False, timeout=10))
+        except TypeError:  # What Dask raises for want of an SSL context.
+            raise ScreeningError(f"{scheduler} needs TLS keys: set DASK_CONFIG to the cluster's dask.yaml.") from None
         except (OSError, ValueError):
             raise ScreeningError(
-                f"No Dask scheduler answers at {scheduler}: start one, or give its address as tcp://HOST:PORT."
+                f"No Dask scheduler answers at {scheduler}: start one, or check its TLS keys and that it is tcp://HOST:PORT."
             ) from None
         if not client.nthreads():
             log.warning("Waiting for a worker to join %s.", scheduler)

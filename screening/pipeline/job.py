@@ -10,7 +10,6 @@ from screening.errors import ScreeningError
 from screening.lake.records import STAGES
 
 PARTITION_SIZE = 8192
-DEFAULT_STAGES = ["ei"]
 _MODEL_SETTINGS = {stage: f"{stage.replace('-', '_')}_model" for stage in STAGES}
 _STAGE_OF_SETTING = {setting: stage for stage, setting in _MODEL_SETTINGS.items()}
 _STAGE_OF_SETTING |= {"derivatize": "ei", "method": "cross-sections", "species": "cross-sections"}
@@ -81,7 +80,7 @@ class Job(BaseModel):
 
     @property
     def chosen_stages(self) -> list[str]:
-        asked = set(self.stages or (["ei"] if self.measured else DEFAULT_STAGES))
+        asked = set(self.stages or (["ei"] if self.measured else STAGES))
         if "cross-sections" in asked:  # Partial cross sections rest on the predicted ions.
             asked.add("ei")
         return [stage for stage in STAGES if stage in asked]

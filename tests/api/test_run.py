@@ -16,7 +16,9 @@ from tests.support import DEMO, assert_same_content, compound_list
 @pytest.fixture
 def run(scheduler, tmp_path):
     def run(inputs, name="lake", **settings):
-        return screening.run(inputs, tmp_path / name, **{"ei_model": "paper", "scheduler": scheduler, **settings})
+        return screening.run(
+            inputs, tmp_path / name, **{"stages": "ei", "ei_model": "paper", "scheduler": scheduler, **settings}
+        )
 
     return run
 

@@ -24,6 +24,7 @@ PARTS = {
     "scaling": scaling.main,
     "size": size.main,
     "partitions": size.tiny_partitions,
+    "store": lambda: script("store"),
     "search": search,
     "files": lambda: script("files", data("ei/massbank_test.msp"), data("compounds/moses.smi.gz")),
 }
