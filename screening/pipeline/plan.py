@@ -3,6 +3,7 @@
 import logging
 import re
 import uuid
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -31,17 +32,23 @@ def plan(writer: Writer, job: Job, sources: list[Any]) -> None:
     started = bool(lake and lake.committed[PARSE])
     manifest = _settled(job, lake.manifest) if lake else _new_manifest(job)
     types = {name: kind for batch in (lake.batches if lake else []) for name, kind in batch.columns.items()}
-    staged = []
+    staged, repeats = [], Counter[str]()
     for source in sources:
         label, records = label_of(source), _consistent(raw_records(source, job), types)
-        stored = _stored_records(lake, label) if lake and job.append else None
-        staged.append(writer.stage_input(label, records, manifest.partition_size, DECLARED, partial(_unseen, stored)))
+        unseen = partial(_unseen, _stored_records(lake, label) if lake and job.append else None, repeats, label)
+        staged.append(writer.stage_input(label, records, manifest.partition_size, DECLARED, unseen))
     new = _new_inputs(staged, job, lake, started)
     writer.set_manifest(manifest)
     for stage, family in FAMILIES.items():
         if (model := job.model(stage)) and model not in family.shipped:
             writer.keep_model(manifest.stages[stage]["digest"], family.files(family.folder(model)))
     for each in new:
+        if count := repeats[each.label]:
+            log.warning(
+                "%s repeats %s rows of an earlier input of that name: they are not added again.",
+                each.label,
+                f"{count:,}",
+            )
         (label,) = unique_names([each.label], [batch.label for batch in writer.catalog().batches])
         writer.add_batch(replace(each, label=label))
 
@@ -83,11 +90,13 @@ def _stored_records(lake: Catalog, label: str) -> np.ndarray | None:
     return np.sort(np.concatenate([_hashes(Reader(lake).raw_input(each)) for each in earlier])) if earlier else None
 
 
-def _unseen(stored: np.ndarray | None, records: pa.Table) -> pa.Table:
+def _unseen(stored: np.ndarray | None, repeats: Counter[str], label: str, records: pa.Table) -> pa.Table:
     if stored is None:
         return records
     hashes = _hashes(records)
-    return records.filter(stored.take(stored.searchsorted(hashes), mode="clip") != hashes)
+    unseen = records.filter(stored.take(stored.searchsorted(hashes), mode="clip") != hashes)
+    repeats[label] += len(records) - len(unseen)
+    return unseen
 
 
 def _hashes(records: pa.Table) -> np.ndarray:

@@ -121,10 +121,12 @@ def test_a_script_needs_no_main_guard_and_keeps_its_environment(tmp_path):
 )
 def test_public_lists_run_as_they_are(run, data, name):
     path = data / f"compounds/{name}.csv"
-    lake, given = run(path, ei_model="default"), pd.read_csv(path, dtype=str, keep_default_na=False)
-    ended = pd.concat([lake.table("spectra"), lake.table("rejects")]).sort_values("row")
-    assert ended["id"].tolist() == given["id"].str.strip().tolist()
-    assert lake.info().stages["ei"].results > 0.7 * len(given)
+    lake, given = run(path, stages=None, ei_model="default"), pd.read_csv(path, dtype=str, keep_default_na=False)
+    for stage, table in {"ei": "spectra", "cims": "cims", "cross-sections": "cross-sections"}.items():
+        rejects = lake.table("rejects").query(f"stage in ('parse', '{stage}')")
+        ended = pd.concat([lake.table(table).drop_duplicates("row"), rejects]).sort_values("row")
+        assert ended["id"].tolist() == given["id"].str.strip().tolist()
+        assert lake.info().stages[stage].results > 0.7 * len(given)
     assert not {"crashed", "failed", "timed out"} & set(lake.table("rejects")["reason"].str.split(":").str[0])
 
 

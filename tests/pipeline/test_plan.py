@@ -20,7 +20,11 @@ from tests.support import DEMO, compound_list
 
 def planned(out, *sources, **settings):
     with writing(out) as writer:
-        plan(writer, make_job(out=out, **{"ei_model": "paper", "partition_size": 16, **settings}), list(sources))
+        plan(
+            writer,
+            make_job(out=out, **{"stages": "ei", "ei_model": "paper", "partition_size": 16} | settings),
+            list(sources),
+        )
         return writer.catalog()
 
 
@@ -48,7 +52,7 @@ def test_the_same_records_in_another_file_are_the_same_input(lake, tmp_path):
     [
         ({"partition_size": 32}, "partitions of 16 rows"),
         ({"measured": True, "ei_model": None}, "holds predicted spectra"),
-        ({"ei_model": "default"}, r"built with the EI model paper \(\w{8}\), not default"),
+        ({"ei_model": "default"}, r"built with the ei model paper \(\w{8}\), not default"),
     ],
 )
 def test_other_settings_are_refused(lake, settings, message):
@@ -130,12 +134,13 @@ def test_retention_indices_are_read_as_people_type_them(tmp_path):
     assert Reader(lake).raw_input(lake.partitions[0])["retention_index"].to_pylist() == list(typed.values())
 
 
-def test_appending_a_list_that_has_grown_adds_only_its_new_rows(lake, tmp_path):
+def test_appending_a_list_that_has_grown_adds_only_its_new_rows(lake, tmp_path, caplog):
     grown = tmp_path / "demo.csv"
     for lines, new in [("64-17-5,Ethanol,CCO,solvent\n", 1), ("64-17-5,Ethanol,CCO,solvent\n,,C,\n,,N,\n", 2)]:
         grown.write_text(DEMO.read_text() + lines)
         assert planned(lake, grown, append=True).batches[-1].rows == new
     assert len(planned(lake, grown).batches) == 3
+    assert "demo repeats 33 rows" in caplog.text
 
 
 def test_a_lost_batch_file_does_not_pass_its_results_to_new_rows(lake):
