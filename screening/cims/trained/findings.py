@@ -29,7 +29,7 @@ def scores(training: Training) -> pd.DataFrame:
             "settings": json.dumps([settings.model_dump() for settings in outcome.search.best]),
         }
         for target, outcome, chosen in _outcomes(training)
-        for point in outcome.curve
+        for point in outcome.curve()
     ]
     leading = ["reagent", "target", "descriptor", "split", "point", "training_size", "chosen", "inner"]
     return pd.DataFrame(rows).reindex(columns=[*leading, *METRICS, "settings"])
@@ -57,7 +57,7 @@ def predictions(training: Training) -> pd.DataFrame:
     return pd.concat(
         pd.DataFrame(
             _labels(target, outcome)
-            | {"smiles": smiles[outcome.test.rows], "measured": outcome.test.values, "predicted": outcome.predicted}
+            | {"smiles": smiles[outcome.test.rows], "measured": outcome.test.values, "predicted": outcome.predicted[-1]}
         )
         for target, outcome, _ in _outcomes(training)
     )

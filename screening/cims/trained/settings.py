@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt, field_validator
 from screening.cims.trained.descriptors import Descriptor, ManyBody, Topological
 
 PAPER_DESCRIPTORS = ("RDKitPROP", "TopFP", "MACCS", "CM", "MBTR")
-COMBINED = "combined"
+COMBINED, AVERAGE = "combined", "average"
 DESCRIPTORS = (*PAPER_DESCRIPTORS, COMBINED)
 
 _Value = TypeVar("_Value")
@@ -59,6 +59,7 @@ class DescriptorSearch(_Table):
 
 class Settings(_Table):
     descriptors: _Choices[Literal["RDKitPROP", "TopFP", "MACCS", "CM", "MBTR", "combined"]] = list(DESCRIPTORS)  # type: ignore[arg-type]
+    average: bool = True  # Also try the mean of each two descriptors' models.
     min_mass: float = Field(default=0, ge=0)
     max_mass: float = Field(default=float("inf"), gt=0)
     splits: int = Field(default=5, ge=1, le=5)  # Each tests on another fifth.
@@ -81,6 +82,7 @@ BUILT_IN: dict[str, dict[str, Any]] = {
     "paper": {
         "settings": {
             "descriptors": list(PAPER_DESCRIPTORS),
+            "average": False,
             "min_mass": 120,
             "max_mass": 600,
             "tsne_iterations": 5_000,

@@ -1,7 +1,7 @@
 """From measurements to a stored model and the tables of its report."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import product
+from itertools import combinations, product
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from screening.cims.trained.domain import Domain
 from screening.cims.trained.manifest import Manifest, ReagentEntry
 from screening.cims.trained.measurements import Measurements
 from screening.cims.trained.model import nominal_masses
-from screening.cims.trained.settings import Settings
+from screening.cims.trained.settings import AVERAGE, Settings
 from screening.cims.trained.study import Outcome
 from screening.cims.trained.targets import SIGNAL, Target, targets_of
 from screening.errors import ScreeningError
@@ -36,6 +36,7 @@ class Training:
 
     def __init__(self, measurements: Measurements, settings: Settings, workers: int, progress: Progress) -> None:
         self.settings, self._workers, self._progress = settings, workers, progress
+        self._names = list(dict.fromkeys(settings.descriptors))
         masses = measurements.signals.groupby("smiles")["mass"].first()
         inside = masses.between(settings.min_mass, settings.max_mass)
         reasons = dict.fromkeys(masses.index[~inside], "outside the recipe's range of mass")
@@ -59,7 +60,7 @@ class Training:
         return pd.Index(self.compounds.smiles).get_indexer(signals["smiles"])
 
     def study(self) -> None:
-        for name in dict.fromkeys(self.settings.descriptors):
+        for name in self._names:
             self._progress(f"Computing {name}", 0, None)
             jobs = []
             for target, split in product(self.targets, range(self.settings.splits)):
@@ -69,6 +70,9 @@ class Training:
             outcomes = self._run(f"Cross-validating {name}", [job for _, job in jobs])
             for (target, _), outcome in zip(jobs, outcomes, strict=True):
                 self.outcomes[target].append(outcome)
+        if self.settings.average and len(self._names) > 1:
+            for outcomes, split in product(self.outcomes.values(), range(self.settings.splits)):
+                outcomes.append(study.best_average([each for each in outcomes if each.split == split]))
 
     def store(self, reagents: Iterable[Reagent], folder: Path) -> Manifest:
         """Fit the final models on all compounds, and write their files. The manifest is the caller's to write."""
@@ -92,26 +96,34 @@ class Training:
         files = [file for entry in entries for file in entry.files]
         return Manifest(files=files, descriptors=descriptors.VERSION, rdkit=rdBase.rdkitVersion, reagents=entries)
 
-    def best_descriptor(self, target: Target) -> str:
-        """By its cross-validation within the training parts."""
-        losses = pd.DataFrame([(each.descriptor, each.search.loss) for each in self.outcomes[target]])
-        return losses.groupby(0, sort=False)[1].mean().idxmin()
-
     def _stored(self, target: Target, folder: Path, stem: str) -> dict[str, Any]:
-        name = self.best_descriptor(target)
-        searches = [outcome.search for outcome in self.outcomes[target] if outcome.descriptor == name]
+        """The descriptor and the settings that did best within the training parts, on average."""
+        searches: dict[str, list[study.Search]] = {}
+        for outcome in self.outcomes[target]:
+            searches.setdefault(outcome.descriptor, []).append(outcome.search)
+        # For each member, over the splits.
+        losses = {
+            name: [np.mean(lines, axis=0) for lines in zip(*(each.losses for each in found), strict=True)]
+            for name, found in searches.items()
+        }
+        overall = {
+            name: losses[name][0].min() if name == AVERAGE else np.mean([each.loss for each in found])
+            for name, found in searches.items()
+        }
+        winner = min(overall, key=overall.__getitem__)
+        names = list(combinations(self._names, 2))[losses[winner][0].argmin()] if winner == AVERAGE else (winner,)
         best = [
-            trials[np.mean([search.losses[member] for search in searches], axis=0).argmin()]
-            for member, trials in enumerate(self._candidate(name, target))
+            trials[lines.argmin()]
+            for name in names
+            for trials, lines in zip(self._candidate(name, target), losses[name], strict=True)
         ]
-        members = {}
-        matrices = self.compounds.matrices(descriptors_of([best]))
-        for settings, fitted in study.fit(target, best, matrices, self.settings.seed):
-            fitted.save(folder / (file := f"{stem}-{settings.learner}.npz"))
+        members, matrices = {}, self.compounds.matrices(descriptors_of([best]))
+        for number, (settings, fitted) in enumerate(study.fit(target, best, matrices, self.settings.seed), 1):
+            fitted.save(folder / (file := f"{stem}-{number}.npz"))
             members[file] = settings
-        part = {"descriptor": name, "members": members, "compounds": len(target.rows)}
+        part = {"descriptor": " + ".join(names), "members": members, "compounds": len(target.rows)}
         if target.kind == SIGNAL:
-            part |= {"reach": np.mean([search.reach for search in searches]), "median": np.median(target.values)}
+            part |= {"reach": np.mean([each.reach for each in searches[winner]]), "median": np.median(target.values)}
         return part
 
     def _candidate(self, name: str, target: Target) -> Candidate:

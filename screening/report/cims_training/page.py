@@ -28,7 +28,7 @@ figure { margin: 1.5rem 0 } img { max-width: 100% } figcaption { color: #52606d 
 _SCORES = (
     "Mean ± standard deviation on the test parts of molecule-wise 80/20 splits. The column “cross-validated” is the "
     "AUC or MAE within the training parts, which makes every choice. The line “chosen” takes from each split the "
-    "descriptor chosen there, and is the one to quote."
+    "descriptor chosen there, and is the one to quote. “Average” is the mean of the best pair of descriptors' models."
 )
 
 

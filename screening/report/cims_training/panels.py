@@ -6,10 +6,10 @@ from itertools import cycle
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from screening.cims.trained.settings import DESCRIPTORS
+from screening.cims.trained.settings import AVERAGE, DESCRIPTORS
 from screening.report import style
 
-DESCRIPTOR_COLOURS = dict(zip(DESCRIPTORS, [*style.COLOURS[: len(DESCRIPTORS) - 1], style.INK], strict=True))
+DESCRIPTOR_COLOURS = dict(zip(DESCRIPTORS, style.COLOURS, strict=False)) | {AVERAGE: style.INK}
 _ACROSS = 4
 
 

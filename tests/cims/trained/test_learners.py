@@ -7,10 +7,10 @@ from sklearn.kernel_ridge import KernelRidge
 
 from screening.cims.trained import forests, ridges
 from screening.cims.trained.candidates import candidate
-from screening.cims.trained.descriptors import Compounds, Maccs
+from screening.cims.trained.descriptors import Circular, Compounds, Maccs, Sites
 from screening.cims.trained.members import ForestSettings, RidgeSettings, mean_prediction
 from screening.cims.trained.settings import Settings
-from screening.cims.trained.study import study
+from screening.cims.trained.study import best_average, fit, study
 from screening.cims.trained.targets import DETECTION, SIGNAL, Target, half_width
 
 RANDOM = np.random.default_rng(0)
@@ -83,8 +83,22 @@ def test_nothing_is_chosen_or_fitted_on_the_test_part():
     )
     assert (first.search.loss, first.search.reach) == (second.search.loss, second.search.reach)
     np.testing.assert_array_equal(first.predicted, second.predicted)
-    assert len(first.curve) == 6
-    assert first.curve[-1]["mae"] < 0.25 < first.curve[-1]["baseline_mae"] < second.curve[-1]["mae"]
+    curve, spoilt_curve = list(first.curve()), list(second.curve())
+    assert len(curve) == 6
+    assert curve[-1]["mae"] < 0.25 < curve[-1]["baseline_mae"] < spoilt_curve[-1]["mae"]
+
+
+def test_an_average_takes_the_pair_that_cross_validates_best_and_predicts_as_its_members():
+    noisy = FEATURES[:, :1] + np.random.default_rng(1).normal(0, 0.5, (2, 200, 1)).astype(np.float32)
+    matrices = {Maccs(): noisy[0], Sites(): FEATURES[:, 1:], Circular(): noisy[1]}
+    target = Target("X-", SIGNAL, np.arange(200), VALUES, KEYS)
+    candidates = [
+        [[RidgeSettings(descriptors=(each,))]] * count for each, count in zip(matrices, (2, 1, 1), strict=True)
+    ]
+    average = best_average([study(target, "", 0, each, matrices, Settings()) for each in candidates])
+    assert [member.descriptors[0] for member in average.search.best] == [Maccs(), Maccs(), Circular()]
+    members = fit(average.search.training, average.search.best, matrices, 0)
+    np.testing.assert_allclose(average.predicted[-1], mean_prediction(members, matrices, average.test.rows))
 
 
 def test_the_search_draws_descriptor_settings_too():

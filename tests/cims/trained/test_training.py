@@ -74,7 +74,7 @@ def model(folder, printed):
 
 
 def test_every_descriptor_is_scored_and_cross_validation_chooses(model, printed):
-    assert all(printed.count(f"  {name}  ") == 4 for name in (*DESCRIPTORS, "chosen"))
+    assert all(printed.count(f"  {name}  ") == 4 for name in (*DESCRIPTORS, "average", "chosen"))
     scores = pd.read_csv(model / "report/scores.csv").query("target == 'signal' and point == 2")
     lowest = scores.groupby(["reagent", "split"])["inner"].min()
     assert scores[scores["chosen"]].set_index(["reagent", "split"])["inner"].to_dict() == lowest.to_dict()
