@@ -9,6 +9,8 @@ from screening.chem.formulas import ELEMENTS
 from screening.chem.graphs import Graphs
 
 FEWEST_MOLECULES = 15
+# Phosphorus compounds rearrange in many ways. Trained on about 90, models predict others badly and overrate them.
+_FEWEST_OF_CLASS = {"element P": 300}
 _NITROGEN, _OXYGEN = 7, 8
 
 
@@ -26,9 +28,9 @@ def classes_of(graphs: Graphs) -> dict[str, NDArray[np.bool_]]:
 
 
 def outside_domain(graphs: Graphs, trained_on: Mapping[str, int]) -> NDArray[np.object_]:
-    """Each molecule's classes of which training had fewer than FEWEST_MOLECULES, as text; else None."""
+    """Each molecule's classes of which training had too few molecules, as text; else None."""
     flags = np.full(len(graphs), None, object)
     for name, members in classes_of(graphs).items():
-        if trained_on.get(name, 0) < FEWEST_MOLECULES:
+        if trained_on.get(name, 0) < _FEWEST_OF_CLASS.get(name, FEWEST_MOLECULES):
             flags[members] = [f"{earlier}, {name}" if earlier else name for earlier in flags[members]]
     return flags
