@@ -58,6 +58,8 @@ def standardise(text: str | None) -> Structure:
         if _ATOM_MAP.search(smiles):
             molecule = _parse(_ATOM_MAP.sub("]", smiles))
             smiles = Chem.MolToSmiles(molecule)
+        if smiles == "[HH]":
+            molecule = _parse(smiles := "[H][H]")
         if "." in smiles and (salt := _HALIDES.fullmatch(smiles)) and smiles.count("-") == int(salt[2]):
             molecule = _parse(f"[{salt[1]}]" + "".join(f"({halide})" for halide in re.findall(r"(\w+)-", smiles)))
             smiles = Chem.MolToSmiles(molecule)

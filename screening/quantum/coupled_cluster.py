@@ -12,6 +12,7 @@ from screening.errors import Rejected
 from screening.quantum import dft
 from screening.quantum.engine import require
 from screening.quantum.molecule import HARTREE_EV, Molecule
+from screening.quantum.orbitals import orbitals
 from screening.quantum.scf import build, converge, core_orbitals, fitted, hartree_fock
 
 
@@ -36,8 +37,8 @@ def energy(molecule: Molecule) -> float:
     return _extrapolated(molecule, converge(hartree_fock(build(molecule, USUAL.small)), start), USUAL)
 
 
-def vertical_ionization_energy(molecule: Molecule, orbital: int) -> float:
-    """In eV, for a hole in that occupied orbital, which is counted as in `orbitals.Orbitals`."""
+def vertical_ionization_energy(molecule: Molecule) -> float:
+    """In eV, for a hole in the orbital that the propagator finds least bound."""
     bases = FOR_ATOMS if len(molecule.numbers) == 1 else USUAL
     neutral = converge(hartree_fock(build(molecule, bases.small)))
     if molecule.electrons == 1:
@@ -45,6 +46,7 @@ def vertical_ionization_energy(molecule: Molecule, orbital: int) -> float:
     scf = require("pyscf.scf")
     start = scf.addons.convert_to_uhf(neutral)
     alpha, beta = neutral.mol.nelec
+    orbital = int(orbitals(molecule, bases.small).binding.argmin())
     spin, orbital = (1, orbital % alpha) if orbital >= alpha or alpha == beta else (0, orbital)
     occupation = np.array(start.mo_occ)
     occupation[spin, orbital] = 0

@@ -40,7 +40,7 @@ def equilibrium(molecule: Molecule) -> tuple[Molecule, float]:
         visited.append(converge(field, visited[-1].make_rdm1() if visited else None, tolerance=1e-7))
         gradient = field.nuc_grad_method().kernel()
         field.with_df.reset()  # Its integrals would pile up.
-        return field.e_tot, gradient
+        return field.e_tot, _internal(gradient, bohr)
 
     minimise(evaluate, molecule.numbers, molecule.positions / BOHR_ANGSTROM, 1e-4, _MOST_STEPS)
     if len(visited) > _MOST_STEPS:
@@ -56,6 +56,13 @@ def _field(molecule: Molecule, functional: str, basis: Basis, grid: int) -> Any:
     field = dft.KS(build(molecule, basis), xc=functional)
     field.grids.level = grid
     return fitted(field, exchange=dft.libxc.is_hybrid_xc(functional))
+
+
+def _internal(gradient: Array, bohr: Array) -> Array:
+    """Without the net force and torque that a coarse grid leaves, which no step could remove."""
+    axes = np.eye(3)[:, None]
+    rigid = np.vstack([np.tile(axes, (len(bohr), 1)), np.cross(axes, bohr - bohr.mean(axis=0))]).reshape(6, -1).T
+    return gradient - (rigid @ np.linalg.lstsq(rigid, gradient.ravel(), rcond=1e-2)[0]).reshape(-1, 3)
 
 
 def _bond_hessian(bohr: Array, evaluate: Callable[[Array], tuple[float, Array]]) -> Array:

@@ -40,8 +40,8 @@ class _Spin(NamedTuple):
     virtual_energies: Array
 
 
-def orbitals(molecule: Molecule) -> Orbitals:
-    mole = build(molecule, _basis)
+def orbitals(molecule: Molecule, basis: str | None = None) -> Orbitals:
+    mole = build(molecule, basis or _basis)
     # Without d functions on an atom, the smaller fitting set moves an orbital energy by 0.001 eV.
     fitting = {
         mole.atom_symbol(atom): "def2-universal-jfit" if number <= _NEON else "def2-universal-jkfit"

@@ -46,6 +46,8 @@ class Fragments:
         return min(short_list, key=lambda parts: sum(self.lowest(part, 0).rough_energy for part in parts))
 
     def _lowest(self, formula: str, charge: int) -> Species:
+        if read_ion(formula).total() == 1:  # There is nothing to choose, and xTB fails for some, such as C+.
+            return Species(f"[{formula}]", charge, self.kept)
         short_list = [Species(smiles, charge, self.kept) for _, smiles in self._screened(formula, charge)]
         if not short_list:
             raise Rejected(f"no bound structure: {formula}{'+' * charge}")

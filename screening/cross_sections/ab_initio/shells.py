@@ -24,7 +24,7 @@ def shells(
     binding, valence = found.binding.copy(), ~found.core
     if _is_tiny(molecule):
         # What remains of the error is mostly the small basis set's, which the valence orbitals share.
-        exact = coupled_cluster.vertical_ionization_energy(molecule, int(binding.argmin()))
+        exact = coupled_cluster.vertical_ionization_energy(molecule)
         binding[valence] += exact - binding.min()
     if ionization_energy is not None:
         binding[binding < max(binding.min() + _DEGENERATE_EV, ionization_energy)] = ionization_energy
