@@ -57,12 +57,13 @@ def train(
         raise ScreeningError(f"Cannot write to {error.filename}: {error.strerror}. Choose another folder.") from None
 
     with progress_bar(progress) as update:
-        training = Training(tables, label(tables, excluded, settings, cache, update), settings)
+        training = Training(tables, label(tables, settings, cache, update), settings)
         model = training.fit(excluded, partial(update, "Training"))
         report = summary(errors_by_folds(training, excluded, update)) if settings.report else pd.DataFrame()
     if settings.report:
         report.to_csv(out / REPORT, index=False, float_format="%.3f")
-    trained_on = training.labels.energies.drop(index=list(excluded), errors="ignore").count().to_dict()
+    labelled = training.labels.energies.assign(rough=training.labels.rough.iloc[:, 0])
+    trained_on = labelled.drop(index=list(excluded), errors="ignore").count().to_dict()
     trained_on["appearance"] = int((~tables.appearance["smiles"].isin(excluded)).sum())
     model.save(out, labels=trained_on, excluded=sorted(excluded))
     return report

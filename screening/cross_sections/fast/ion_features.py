@@ -32,7 +32,7 @@ def ion_features(
 ) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
     """A row for each ion, and whether it is a fragment rather than the molecular ion."""
     molecule, counts, whole = molecule.astype(np.int32), counts.astype(np.int16), graphs.counts.astype(np.int16)
-    lost = whole[molecule] - counts
+    lost = whole.take(molecule, axis=0) - counts
     trend, (by_graph, correction) = thermochemistry.of_formulas(whole, 0)[0], thermochemistry.of_molecules(graphs)
     by_molecule = [
         ionization_energy,

@@ -51,7 +51,7 @@ class Training:
         above = measured["energy"].to_numpy() - thresholds[molecule]
         perceptron = fit_perceptron(features, above, self.recipe.thresholds, seed)
 
-        computed = self.labels.graphs.take(usable & self.labels.energies["computed"].notna().to_numpy())
+        computed = self.labels.graphs.take(usable & self.labels.computed)
         domain = Domain(count_features(computed), int(np.diff(self.labels.graphs.atom_start)[usable].max()))
         return FastModel(network, self.thermochemistry, perceptron, domain)
 

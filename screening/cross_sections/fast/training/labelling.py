@@ -2,28 +2,23 @@
 
 from collections.abc import Callable
 from functools import cache, partial
-from itertools import compress
 from pathlib import Path
 
 import pandas as pd
 
 from screening.cross_sections.ab_initio.store import Results, shipped
 from screening.cross_sections.fast.training.molecules import assembled, in_range, labelling_order, sample_of
-from screening.cross_sections.fast.training.network import Labels, calibrated
+from screening.cross_sections.fast.training.network import Labels
 from screening.cross_sections.fast.training.recipe import Labelling, Recipe
 from screening.cross_sections.fast.training.rough_labels import read_rough, rough_labels
 from screening.cross_sections.fast.training.tables import Tables
-from screening.learning.folds import fold_of
 
 AB_INITIO, ROUGH = "ab-initio.jsonl", "rough.csv"
-FOLDS = 5
-# The only fold on which anything is calibrated or chosen.
-DEVELOPMENT_FOLD = 0
 
 Progress = Callable[[str, int, int | None], None]
 
 
-def label(tables: Tables, excluded: set[str], recipe: Recipe, folder: Path, progress: Progress) -> Labels:
+def label(tables: Tables, recipe: Recipe, folder: Path, progress: Progress) -> Labels:
     """What the folder holds counts toward the recipe's numbers first, so only the shortfall is calculated."""
 
     @cache
@@ -43,9 +38,7 @@ def label(tables: Tables, excluded: set[str], recipe: Recipe, folder: Path, prog
     known = shipped() | store.results()
     results = {smiles: known[smiles] for smiles in in_range([*chosen, *shipped()]) if smiles in known}
 
-    development = compress(chosen, fold_of(chosen, FOLDS) == DEVELOPMENT_FOLD)
-    paired = [smiles for smiles in development if smiles in results and smiles not in excluded]
     others = choose(read_rough(folder / ROUGH).dropna().index.tolist(), recipe.rough, recipe.seed + 1)
-    rough = rough_labels(paired + others, folder / ROUGH, partial(progress, "Rough labels"))
+    rough = rough_labels([*results, *others], folder / ROUGH, partial(progress, "Rough labels"))
     energies = pd.concat([tables.ionization, tables.derived_ionization]).astype({"adiabatic": bool})
-    return Labels.of(results, energies, calibrated(rough, {smiles: results[smiles] for smiles in paired}))
+    return Labels.of(results, energies, rough)

@@ -23,17 +23,17 @@ class RoughLabelling(Labelling):
 
 
 class NetworkSettings(_Settings):
-    width: PositiveInt = 48
+    width: PositiveInt = 40
     layers: PositiveInt = 3
-    epochs: PositiveInt = 60
+    epochs: PositiveInt = 55
     batch_size: PositiveInt = 64
-    rate: PositiveFloat = 4e-3
+    rate: PositiveFloat = 6e-3
     weight_decay: NonNegativeFloat = 0.05
 
 
 class ThresholdSettings(_Settings):
     teachers: PositiveInt = 6
-    width: int = Field(40, ge=2)
+    width: int = Field(32, ge=2)
     steps: PositiveInt = 1200
     rate: PositiveFloat = 0.01
     weight_decay: NonNegativeFloat = 0.03

@@ -10,10 +10,13 @@ import pandas as pd
 from screening.chem.graphs import Graphs
 from screening.cross_sections.fast.model import FastModel
 from screening.cross_sections.fast.training.fitting import Training, ions_of
-from screening.cross_sections.fast.training.labelling import DEVELOPMENT_FOLD, FOLDS, Progress
+from screening.cross_sections.fast.training.labelling import Progress
 from screening.cross_sections.fast.training.network import ENERGIES_EV
 from screening.learning.folds import fold_of
 
+FOLDS = 5
+# The only fold on which settings may be chosen.
+DEVELOPMENT_FOLD = 0
 _LARGE = 9
 
 
