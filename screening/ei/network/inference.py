@@ -92,9 +92,13 @@ def draw(molecules: int, parts: Iterable[Amounts]) -> Inferred:
 
 def _chunks(graphs: Graphs, rows: NDArray[np.integer], atoms: int) -> Sequence[NDArray[np.integer]]:
     """Molecules of like mass go together, since the heaviest sets the width of a chunk's spectra."""
+    if not len(rows):
+        return []
     rows = rows[np.argsort(graphs.nominal_mass[rows], kind="stable")]
-    chunk = np.cumsum(np.diff(graphs.atom_start)[rows]) // atoms
-    return np.split(rows, np.flatnonzero(np.diff(chunk)) + 1) if len(rows) else []
+    filled = np.cumsum(np.diff(graphs.atom_start)[rows]) - 1
+    # Of even size, since a small last chunk would cost as many calls as a full one.
+    chunk = filled * max(round(filled[-1] / atoms), 1) // (filled[-1] + 1)
+    return np.split(rows, np.flatnonzero(np.diff(chunk)) + 1)
 
 
 @njit(cache=True, nogil=True)
@@ -129,18 +133,24 @@ def _spectra(
     """Add up the ions' isotope patterns. The ions of a row share the pattern of their heavy atoms."""
     spectra = np.zeros((molecules, MZ_COLUMNS), np.float32)
     pattern, hydrogen = np.empty(PATTERN_WIDTH, np.float32), np.zeros(WINDOW + 3, np.float32)
+    present = np.empty(WINDOW, np.int64)
     for row in range(len(ratios)):
-        present = False
+        # Which slots are empty cannot be foreseen, so they are listed without a branch.
+        found = 0
         for slot in range(WINDOW):
-            if ratios[row, slot] > 0:
-                present = True
-                for heavy in range(4):
-                    hydrogen[slot + heavy] += ratios[row, slot] * deuterium[fewest[row] + slot, heavy]
-        if not present:
+            present[found] = slot
+            found += ratios[row, slot] > 0
+        if not found:
             continue
+        for at in range(found):
+            slot = present[at]
+            for heavy in range(4):
+                hydrogen[slot + heavy] += ratios[row, slot] * deuterium[fewest[row] + slot, heavy]
         first, length = fill_pattern(formulas[row], pattern)
-        for slot in range(len(hydrogen)):
-            amount, hydrogen[slot], mass = hydrogen[slot], 0, first + fewest[row] + slot
-            for peak in range(min(length, MZ_COLUMNS - mass) if amount > 1e-9 else 0):
-                spectra[owner[row], mass + peak] += amount * pattern[peak]
+        molecule, low, high = np.uint64(owner[row]), present[0], present[found - 1] + 4
+        for peak in range(length):
+            mass = first + fewest[row] + peak
+            for slot in range(low, min(high, MZ_COLUMNS - mass)):
+                spectra[molecule, np.uint64(mass + slot)] += hydrogen[np.uint64(slot)] * pattern[peak]
+        hydrogen[:] = 0
     return spectra
