@@ -60,7 +60,7 @@ class Seaweed:
             "AWS_EC2_METADATA_DISABLED": "true",
             "AWS_CONFIG_FILE": os.devnull,
             "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
-            "AWS_MAX_ATTEMPTS": "1",
+            "AWS_MAX_ATTEMPTS": "3",
             "XDG_CACHE_HOME": str(self.folder / f"cache-of-{identity}"),
         }
 
@@ -92,7 +92,9 @@ class Seaweed:
 
     def _start(self, part, options):
         command = f"weed -logtostderr {part} -ip.bind={HOST} -port={self.ports[part][0]} {options}".split()
-        log, environment = self.folder / f"{part}.log", {"PATH": os.environ["PATH"], "HOME": str(self.folder)}
+        log = self.folder / f"{part}.log"
+        # With more threads, most of its time on a busy machine goes to spinning.
+        environment = {"PATH": os.environ["PATH"], "HOME": str(self.folder), "GOMAXPROCS": "1", "GOGC": "400"}
         with log.open("a") as file:
             process = subprocess.Popen(command, cwd=self.folder, stdout=file, stderr=file, env=environment)
         self.processes[part] = process

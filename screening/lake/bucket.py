@@ -36,10 +36,11 @@ class Bucket(Store):
     def names(self, folder: str) -> list[str]:
         return sorted(name for name in self.versions(folder) if name and name[0] != ".")
 
-    def versions(self, folder: str, **how: str) -> dict[str, str]:
+    def versions(self, folder: str, **how: Any) -> dict[str, str]:
         """For each name in a folder, a tag that changes with its content. One request gives a thousand."""
         bucket, prefix = address(self.url(folder).rstrip("/") + "/").values()
-        found, arguments = {}, {"Bucket": bucket, "Prefix": prefix, "Delimiter": "/"} | how
+        arguments = {"Bucket": bucket, "Prefix": prefix, "Delimiter": "/"} | how
+        found: dict[str, str] = {}
         while True:
             with reaching(self.root) as files:
                 page: dict[str, Any] = files.call_s3("list_objects_v2", **arguments)

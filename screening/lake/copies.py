@@ -8,6 +8,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from screening.lake.records import checksum
+
 _KEPT_SECONDS = 30 * 86_400
 # A copy is dated back, so that any later write to it shows.
 _UNTOUCHED = 10**9
@@ -15,7 +17,8 @@ _UNTOUCHED = 10**9
 
 def folder(name: str) -> Path:
     """The folder for one lake's indexes, or for one model."""
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "screening" / Path(name).name
+    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return caches / "screening/s3" / checksum(name.encode())[:32]
 
 
 def mark_used(used: Path) -> None:

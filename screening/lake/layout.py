@@ -9,6 +9,7 @@ INDEX = "index"
 CACHE = "cache"
 COMMITS = "_commits"
 STAGING = "_tmp"
+INGESTING = f"{STAGING}/input"
 LOCK = "_lock"
 
 

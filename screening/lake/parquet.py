@@ -8,17 +8,9 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 # Elsewhere values seldom repeat, and trying a dictionary first only costs time.
-_REPETITIVE = [
-    "formula",
-    "mz",
-    "branching_ratio",
-    "exact_mass",
-    "stage",
-    "reason",
-    "outside_domain",
-    "derivative",
-    "notes",
-]
+_REPETITIVE = """formula mz branching_ratio exact_mass stage reason outside_domain derivative notes
+    reagent ion basis isotopes p_detect log_signal log_signal_low log_signal_high
+    method ratios_from appearance_energy_ev threshold_from""".split()  # noqa: SIM905
 
 
 def encode(table: pa.Table, row_group: int | None = None) -> bytes:

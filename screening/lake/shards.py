@@ -6,7 +6,7 @@ at both. The layout is that of the `sharding_indexed` codec: the chunks, then ea
 
 import os
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import IO
 
 import google_crc32c
 import numpy as np
@@ -59,7 +59,7 @@ def encode(array: Array, values: NDArray, partition_size: int) -> bytes:
     return b"".join([*chunks, _with_crc(places.tobytes())])
 
 
-def decode(array: Array, shard: BinaryIO, offsets: NDArray[np.int64], partition_size: int) -> NDArray:
+def decode(array: Array, shard: IO[bytes], offsets: NDArray[np.int64], partition_size: int) -> NDArray:
     """The rows at these offsets. Raises ValueError or OSError on damage."""
     shard.seek(-(16 * (partition_size // CHUNK_ROWS) + 4), os.SEEK_END)
     places = np.frombuffer(_without_crc(shard.read()), "<u8").reshape(-1, 2)

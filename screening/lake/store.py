@@ -143,11 +143,10 @@ class Folder(Store):
                 yield lambda: None
             finally:
                 if not self.exists(layout.MANIFEST):
-                    self.remove_folder(layout.STAGING)
                     self.remove(layout.LOCK)
-                    if not existed:
+                    for made in [layout.INGESTING, layout.STAGING] + [""] * (not existed):
                         with suppress(OSError):
-                            self.root.rmdir()
+                            (self.root / made).rmdir()
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         return map(function, items)

@@ -17,8 +17,6 @@ from screening.lake.catalog import Catalog
 from screening.lake.records import Batch, Manifest, ModelFiles
 from screening.lake.store import Location, Store
 
-_INGESTING = f"{layout.STAGING}/input"
-
 
 @dataclass(frozen=True)
 class StagedInput:
@@ -40,7 +38,7 @@ def writing(location: Location) -> Iterator["Writer"]:
     elif Path(store.root).is_file() or set(store.names("")) - {layout.LOCK, layout.STAGING}:
         raise ScreeningError(f"{location} exists and is not a lake: give --out a new or empty folder.")
     with store.locked() as check_lock:
-        store.remove_folder(_INGESTING)
+        store.remove_folder(layout.INGESTING)
         writer = Writer(store, check_lock)
         try:
             store.make_folder(writer.scratch)
@@ -53,7 +51,7 @@ def writing(location: Location) -> Iterator["Writer"]:
 class Writer:
     def __init__(self, store: Store, check_lock: Callable[[], None]) -> None:
         self.store, self._check_lock = store, check_lock
-        self.scratch = f"{_INGESTING}/{uuid.uuid4().hex}"
+        self.scratch = f"{layout.INGESTING}/{uuid.uuid4().hex}"
         self._batches: list[Batch] | None = None  # Under the lock only this writer adds any, so they are read once.
 
     def catalog(self) -> Catalog:

@@ -13,7 +13,7 @@ from screening.lake.writer import writing
 from tests.benchmarks.measuring import fresh, show
 from tests.seaweed import BUCKET, serving
 
-PARTITIONS, ROWS = 300, 16
+PARTITIONS, ROWS = 200, 16
 # 100 million compounds in partitions of 8,192, with four stages.
 LARGE = 12_208
 LARGE_MARKERS = 4 * LARGE

@@ -18,6 +18,7 @@ def lake(scheduler, tmp_path):
 def test_during_a_run_readers_see_whole_partitions_and_a_second_run_is_refused(
     compounds, unbroken, cluster, tmp_path, caplog
 ):
+    caplog.set_level("WARNING")
     lake, (worker,) = tmp_path / "lake", cluster.workers
     arguments, whole = run_arguments(compounds, lake, scheduler=cluster.address), unbroken.table("spectra")["row"]
     with running(arguments, lambda: len(markers(lake)) >= 4, cluster) as (process, _):

@@ -22,11 +22,11 @@ def test_a_molecule_that_crashes_hangs_or_eats_memory_costs_only_its_row(schedul
     stages_of = run.stages_of
     monkeypatch.setattr(run, "stages_of", lambda *arguments: stages_of(*arguments) | {"parse": FaultyParse()})
     texts = ["CCO", "segfault", "CCN", "hang", "greedy", "killed", "bug", "CCC"]
-    lake = screening.run(texts, tmp_path / "lake", scheduler=scheduler, time_limit=3, memory_limit=0.25, **CHEAP)
+    lake = screening.run(texts, tmp_path / "lake", scheduler=scheduler, time_limit=2, memory_limit=0.25, **CHEAP)
     assert lake.table("spectra")["smiles"].tolist() == ["CCO", "CCN", "CCC"]
     assert dict(lake.table("rejects")[["input", "reason"]].values) == {
         "segfault": "crashed: Segmentation fault",
-        "hang": "timed out: over 3 s",
+        "hang": "timed out: over 2 s",
         "greedy": "out of memory: over 0.25 GB",
         "killed": "crashed: Killed",
         "bug": "failed: IndexError a bug",

@@ -1,9 +1,7 @@
 """Inputs and lakes on a real S3 server, with workers that have other keys than the client."""
 
 import gzip
-import os
 import shutil
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -12,7 +10,7 @@ import screening
 from screening import ScreeningError, object_storage
 from screening.ei.models import MODELS
 from screening.formats.compounds import read_compounds
-from screening.lake import lease
+from screening.lake import copies, lease
 from screening.lake.layout import LOCK
 from screening.lake.store import Store
 from screening.lake.writer import writing
@@ -58,7 +56,9 @@ def test_damage_on_s3_is_named_refused_and_mended(lake, prefix, cluster, tmp_pat
     assert [problem.split()[0] for problem in screening.open_lake(lake.path).verify(repair=True)] == damaged
     mended = screening.run(f"{prefix}/demo.csv.gz", lake.path, stages="ei", scheduler=cluster.address)
     assert_same_content(mended, sound)
-    for copy in Path(os.environ["XDG_CACHE_HOME"]).glob(f"screening/{lake.catalog.manifest.id}/*"):
+    kept = list(copies.folder(lake.catalog.manifest.id).iterdir())
+    assert len(kept) >= 2
+    for copy in kept:
         copy.write_bytes(bytes(copy.stat().st_size))
     assert mended.search(QUERY)["id"].tolist() == hits
 
@@ -85,6 +85,12 @@ def test_inputs_that_need_seeking_are_read_from_s3(prefix):
     store.stage("demo.parquet", frame.to_parquet())
     (table,) = read_compounds(f"{prefix}/demo.parquet")
     assert table["input"].to_pylist() == frame["smiles"].tolist()
+
+
+def test_a_listing_goes_on_past_its_first_page(prefix):
+    store = Store.at(prefix)
+    store.each(lambda name: store.stage(f"folder/{name}", b""), "abcde")
+    assert sorted(store.versions("folder", MaxKeys=2)) == list("abcde")
 
 
 def test_a_live_run_keeps_its_lock_and_a_stalled_one_loses_it(prefix, monkeypatch):
