@@ -1,10 +1,10 @@
 """One lake as a search sees it: its indexes, the rows that pass the filters, and what is shown of a hit."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, lru_cache, partial
-from itertools import groupby, repeat
-from typing import Any
+from itertools import groupby
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +21,8 @@ from screening.lake.schema import TABLES
 from screening.search.index import Index, open_index
 from screening.search.rescoring import Selection
 from screening.search.structures import Directory
+
+Read = TypeVar("Read")
 
 _OF_COMPOUND = ["row", "id", "name", "smiles", "formula", "inchikey", "exact_mass", "retention_index", "derivative"]
 _OF_SPECTRUM = ["confidence", "outside_domain"]
@@ -61,10 +63,7 @@ class Library:
     def describe(self, rows: np.ndarray, one_off: bool, threads: int) -> list[pa.RecordBatch]:
         """DESCRIPTION for these rows, which rise."""
         by_partition = [list(some) for _, some in groupby(rows.tolist(), lambda row: row // self.size)]
-        if threads == 1 or len(by_partition) < _WORTH_THREADS:
-            return [self._describe(some, one_off) for some in by_partition]
-        with ThreadPoolExecutor(threads) as pool:
-            return list(pool.map(self._describe, by_partition, repeat(one_off)))
+        return in_threads(partial(self._describe, one_off=one_off), by_partition, threads)
 
     def _describe(self, rows: list[int], one_off: bool) -> pa.RecordBatch:
         partition = rows[0] // self.size
@@ -96,6 +95,14 @@ def libraries_of(lakes: Any, needing: str = PARSE) -> list[Library]:
     for lake in opened.values():
         lake.require(needing)
     return [lake.library for lake in opened.values()]
+
+
+def in_threads(read: Callable[[Any], Read], partitions: Sequence, threads: int | None = None) -> list[Read]:
+    """`read` for each, side by side where that pays: Arrow decodes without the interpreter's lock."""
+    if threads == 1 or len(partitions) < _WORTH_THREADS:
+        return list(map(read, partitions))
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(read, partitions))
 
 
 def _read(reader: Reader, read: Callable, *arguments: Any) -> Any:

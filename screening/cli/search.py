@@ -82,6 +82,7 @@ def search(
 
     settings = {name: value for name, value in given.items() if value not in (None, ())}
     _check(settings, out, report, plot, overwrite)
+    settings = ({"ppm": 5} if "reagent" in settings else {"score": "dot"}) | settings  # A report names them.
     lakes = [lake, *filter(is_lake, sources)]
     files = [each if each == "-" or is_url(each) else Path(each) for each in sources if each not in lakes]
     if not (files or peaks is not None or "mz" in settings):
@@ -147,7 +148,7 @@ def _find_spectra(lakes: list[str], files: list, text: str | None, settings: dic
     from screening.formats.spectra import parse_spectra
     from screening.report.hit_lines import spectrum_lines
 
-    queries = files if text is None else [*files, parse_spectra(text)]
+    queries: list = files if text is None else [*files, parse_spectra(text)]
     if not viewed:
         return hit_tables(lakes, queries, one_off=True, **settings), spectrum_lines, None
 

@@ -1,6 +1,6 @@
 """The compounds that a peak look-up chooses among, and their order within a formula."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from screening.api.filters import Filters, numbers_in
-from screening.api.library import Library
+from screening.api.library import Library, in_threads
 from screening.cims.adducts import REAGENT_IONS
 from screening.cims.peaks.channels import Channel
 from screening.errors import ScreeningError
@@ -54,7 +54,7 @@ class Candidates:
         self.masses = np.array([masses[formula] for formula in numbers], float)
         self.masses[np.bincount(self._formula_of_each(), minlength=len(numbers)) == 0] = np.nan
 
-    def keep(self, formulas: Sequence[int]) -> None:
+    def keep(self, formulas: NDArray[np.intp]) -> None:
         wanted = np.isin(np.arange(len(self.formulas)), formulas)
         parts = [(part, wanted[part.formulas]) for part in self._parts]
         self._parts = [
@@ -63,20 +63,16 @@ class Candidates:
 
     def described(self) -> pa.Table:
         """NAMES, `lake` and `row` for each compound."""
-        tables = [
-            TABLES["compounds"].schema.empty_table().select([*NAMES, "row"]).append_column("lake", text_array([]))
-        ]
-        for library, partition, places, _ in self._parts:
-            table = library.kept(names_in, partition).select([*NAMES, "row"]).take(number_array(places))
-            lake = text_array([str(library.reader.catalog.store.root)])[0]
-            tables.append(table.append_column("lake", pa.repeat(lake, len(table))))
-        return pa.concat_tables(tables).combine_chunks()
+        none = pa.Table.from_batches([], TABLES["compounds"].schema)  # `empty_table` would import pandas.
+        none = none.select([*NAMES, "row"]).append_column("lake", text_array([]))
+        return pa.concat_tables([none, *in_threads(_described, self._parts)]).combine_chunks()
 
     def counts(self, smiles: pa.ChunkedArray) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """For each formula, its compounds, and the distinct structures among them."""
         formulas = self._formula_of_each()
-        structures = pc.dictionary_encode(smiles.combine_chunks(), null_encoding="encode").indices
-        distinct = np.unique(np.from_dlpack(structures) * np.int64(len(self.formulas)) + formulas) % len(self.formulas)
+        encoded = pc.dictionary_encode(smiles.combine_chunks(), null_encoding="encode")
+        distinct = np.zeros(len(encoded.dictionary), np.int64)
+        distinct[np.from_dlpack(encoded.indices).astype(np.intp)] = formulas
         return np.bincount(formulas, minlength=len(self.formulas)), np.bincount(distinct, minlength=len(self.formulas))
 
     def ranked(
@@ -84,7 +80,9 @@ class Candidates:
     ) -> tuple[pa.Table, NDArray[np.intp], NDArray[np.float64]]:
         """By formula and then from the best: what is predicted, each compound's number, and what it is ranked by."""
         none = _by_mass_alone(0)
-        detection = pa.concat_tables([none, *(_detection(part, reagent) for part in self._parts)]).combine_chunks()
+        detection = pa.concat_tables(
+            [none, *in_threads(lambda part: _detection(part, reagent), self._parts)]
+        ).combine_chunks()
         if rank_by:
             columns = [part.library.kept(_numbers, part.partition, rank_by)[part.places] for part in self._parts]
             values = np.concatenate([np.empty(0), *columns])
@@ -130,12 +128,12 @@ def floats(column: pa.ChunkedArray) -> NDArray[np.float64]:
 def _formulas(reader: Reader) -> tuple[list[str], list[float], list[tuple[int, NDArray, NDArray]]]:
     """The distinct formulas and their masses, and each partition's rows with the numbers of their formulas."""
     numbers = list(own_partitions(reader.catalog))
-    tables = [reader.table("compounds", number, ["formula", "exact_mass"]) for number in numbers]
+    tables = in_threads(lambda number: reader.table("compounds", number, ["formula", "exact_mass"]), numbers)
     if not any(map(len, tables)):
         return [], [], []
     whole = pa.concat_tables(tables)
     encoded = pc.dictionary_encode(whole["formula"].combine_chunks(), null_encoding="encode")
-    formulas, masses = np.from_dlpack(encoded.indices), np.empty(len(encoded.dictionary))
+    formulas, masses = np.from_dlpack(encoded.indices).astype(np.int32), np.empty(len(encoded.dictionary))
     masses[formulas] = floats(whole["exact_mass"])
     split = np.split(formulas, np.cumsum([len(table) for table in tables[:-1]], dtype=int))
     partitions = list(zip(numbers, map(addresses, tables), split, strict=True))
@@ -168,6 +166,12 @@ def _passing(reader: Reader, partition: int, filters: Filters) -> NDArray[np.int
 
 def _numbers(reader: Reader, partition: int, column: str) -> NDArray[np.float64]:
     return numbers_in(reader.table("compounds", partition, [column]), column)
+
+
+def _described(part: _Part) -> pa.Table:
+    table = part.library.kept(names_in, part.partition).select([*NAMES, "row"]).take(number_array(part.places))
+    lake = text_array([str(part.library.reader.catalog.store.root)])[0]
+    return table.append_column("lake", pa.repeat(lake, len(table)))
 
 
 def _detection(part: _Part, reagent: str | None) -> pa.Table:

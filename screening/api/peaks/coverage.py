@@ -52,6 +52,7 @@ def coverage(lake: Lake, *, min_p_detect: float = 0.5, weight_by: str | None = N
             "share": weights / whole,
             "only": pa.array([*only / whole, *[None] * (len(pairs) + 3)], pa.float64()),
             "both": pa.array([*[None] * len(reagents), *both / whole, *[None] * 3], pa.float64()),
+            "basis": [" and ".join(dict.fromkeys(filter(None, stored.values())))] * len(counts),
         }
     )
 
@@ -68,19 +69,23 @@ def undetected_frame(lake: Lake, **options: Any) -> "pd.DataFrame":
     return pa.concat_tables(undetected(lake, **options)).to_pandas()
 
 
-def _reagents(lake: Lake) -> dict[str, bool]:
-    """Each stored reagent, and whether its model predicts detection at all."""
+def _reagents(lake: Lake) -> dict[str, str | None]:
+    """Each stored reagent and its basis; None if its model does not predict detection."""
     lake.require("cims")
-    tables = (lake.reader.table("cims", number, ["reagent", "p_detect"]) for number in lake.catalog.committed["cims"])
+    tables = (
+        lake.reader.table("cims", number, ["reagent", "basis", "p_detect"]) for number in lake.catalog.committed["cims"]
+    )
     first = next(filter(len, tables), None)
-    predicted = [] if first is None else first.drop_null()["reagent"].unique().to_pylist()
+    predicted = (
+        {} if first is None else {line["reagent"]: line["basis"] for line in first[:100].drop_null().to_pylist()}
+    )
     if first is None or not predicted:
         raise ScreeningError(f"No compound of {lake.path} has a probability of detection: see `screening info`.")
-    return {name: name in predicted for name in first["reagent"].unique().to_pylist()}
+    return {name: predicted.get(name) for name in first["reagent"].unique().to_pylist()}
 
 
 def _detections(
-    lake: Lake, reagents: dict[str, bool], lowest: float, filters: dict[str, Any], columns: list[str | None]
+    lake: Lake, reagents: dict[str, str | None], lowest: float, filters: dict[str, Any], columns: list[str | None]
 ) -> Iterator[tuple[pa.Table, NDArray[np.bool_], NDArray[np.bool_]]]:
     """For each partition: its compounds that pass, which have a result, and which reagents detect each."""
     if not 0 < lowest <= 1:
@@ -99,4 +104,4 @@ def _detections(
             seen[assessed] = (floats(stored["p_detect"]).reshape(-1, len(reagents)) >= np.float32(lowest))[
                 np.isin(known, rows)
             ]
-        yield compounds, assessed, seen[:, list(reagents.values())]
+        yield compounds, assessed, seen[:, list(map(bool, reagents.values()))]

@@ -15,8 +15,9 @@ from screening.api.remarks import Remarks
 from screening.cims.adducts import REAGENT_IONS
 from screening.cims.peaks.channels import Channel, channels_of
 from screening.cims.peaks.labels import elements_of
-from screening.cims.peaks.lists import Peak, read_peaks
-from screening.cims.peaks.matching import Match, matches
+from screening.cims.peaks.lists import read_peaks
+from screening.cims.peaks.matching import Matches, matches
+from screening.cims.peaks.rows import Peak
 from screening.errors import ScreeningError
 from screening.formats.arrays import number_array, offsets, text_array
 from screening.formats.strings import null_where
@@ -69,8 +70,8 @@ def assignments(
             log.warning("%s lacks the stage cims, so its compounds are matched by mass alone.", catalog.store.root)
 
     candidates = Candidates(libraries, chosen)
-    found = list(matches(listed, candidates.formulas, candidates.masses, channels, ppm))
-    candidates.keep([match.formula for match in found])
+    found = matches(listed, candidates.formulas, candidates.masses, channels, ppm)
+    candidates.keep(found.formula)
     yield from _Hits(listed, channels, found, candidates, rank_by, top).tables()
     for line in _remarks(listed, channels, found, ppm, bool(chosen)).lines():
         log.warning("%s.", line)
@@ -83,52 +84,50 @@ class _Hits:
         self,
         peaks: list[Peak],
         channels: list[Channel],
-        found: list[Match],
+        found: Matches,
         candidates: Candidates,
         rank_by: str | None,
         top: int | None,
     ) -> None:
         self.compounds = candidates.described()
         counts, structures = candidates.counts(self.compounds["smiles"])
-        reagents = list(dict.fromkeys(channel.predicted for channel in channels))
+        predicted = [channel.reagent if channel.predicted else None for channel in channels]
+        reagents = list(dict.fromkeys(predicted))
         detections, members, values = zip(*(candidates.ranked(reagent, rank_by) for reagent in reagents), strict=True)
         self.detection = pa.concat_tables(detections).combine_chunks()
         self.members, self.values = np.concatenate(members), np.concatenate(values)
         self.score_type = np.float64 if rank_by else np.float32
-        if rank_by and found and np.isnan(self.values).all():
+        if rank_by and len(self.values) and np.isnan(self.values).all():
             raise ScreeningError(f"No hit has a number in the column {rank_by}: rank by another.")
 
-        peak, formula, channel = (np.array([match[field] for match in found], np.int64) for field in range(3))
-        abundance, mz, peak_mz = (np.array([match[field] for match in found], float) for field in range(5, 8))
-        reagent = np.array([reagents.index(each.predicted) for each in channels])[channel]
-        start = reagent * len(self.compounds) + offsets(counts)[formula]
-        weight, error = np.ones(len(found)) if rank_by else abundance, (peak_mz - mz) / mz * 1e6
-        order = _order(peak, mz, channel, self.values[start] * weight, abundance, error)
+        reagent = np.array([reagents.index(each) for each in predicted])[found.channel]
+        start = reagent * len(self.compounds) + offsets(counts)[found.formula]
+        weight = np.ones(len(start)) if rank_by else found.abundance
+        measured = np.array([peak.mz for peak in peaks])[found.peak]
+        measured = np.where(np.isnan(measured), found.mz, measured)
+        error = (measured - found.mz) / found.mz * 1e6
+        order = _order(found, self.values[start] * weight, error)
 
         self.start, self.weight = start[order], weight[order]
-        self.sizes = np.minimum(counts[formula], top or len(self.compounds))[order]
-        before = offsets(self.sizes)[:-1]
-        self.first_rank = before - before[peak[order].searchsorted(peak[order])] + 1
-        self.matches = pa.Table.from_arrays(
-            *zip(
-                (text_array([peaks[match.peak].name for match in found]), "query"),
-                (number_array(peak_mz.round(6)), "peak_mz"),
-                (text_array([match.ion for match in found]), "ion"),
-                (text_array([channels[match.channel].notation for match in found]), "adduct"),
-                (text_array([match.isotopologue for match in found]), "isotopologue"),
-                (number_array(abundance.round(4)), "abundance"),
-                (
-                    number_array(np.array([match.main_peak_listed for match in found], np.int8)).cast("bool"),
-                    "main_peak_listed",
-                ),
-                (number_array(mz.round(6)), "mz"),
-                (number_array(error.round(2) + 0.0), "ppm"),
-                (number_array(counts[formula]), "isomers"),
-                (number_array(structures[formula]), "structures"),
-                (number_array(peak + 1), "query_number"),
-                strict=True,
-            )
-        ).take(number_array(order))
+        self.sizes = np.minimum(counts[found.formula], top or len(self.compounds))[order]
+        before, peak = offsets(self.sizes)[:-1], found.peak[order]
+        self.first_rank = before - before[peak.searchsorted(peak)] + 1
+        columns = {
+            "query": text_array([each.name for each in peaks]).take(number_array(found.peak)),
+            "peak_mz": number_array(measured.round(6)),
+            "reagent": text_array([each.reagent for each in channels]).take(number_array(found.channel)),
+            "ion": text_array(found.ion.tolist()),
+            "adduct": text_array([each.notation for each in channels]).take(number_array(found.channel)),
+            "isotopologue": text_array(found.isotopologue.tolist()),
+            "abundance": number_array(found.abundance.round(4)),
+            "main_peak_listed": _truths(found.main_peak_listed),
+            "mz": number_array(found.mz.round(6)),
+            "ppm": number_array(error.round(2) + 0.0),  # Adding zero turns -0.0 into 0.0.
+            "isomers": number_array(counts[found.formula]),
+            "structures": number_array(structures[found.formula]),
+            "query_number": number_array(found.peak + 1),
+        }
+        self.matches = pa.Table.from_arrays(list(columns.values()), list(columns)).take(number_array(order))
 
     def tables(self) -> Iterator[pa.Table]:
         batch = offsets(self.sizes)[:-1] // _BATCH_HITS
@@ -145,7 +144,7 @@ class _Hits:
         columns = {
             "query": of_match["query"],
             "rank": number_array(self.first_rank[match] + place),
-            "score": null_where(number_array(np.isnan(scores).view(np.int8)).cast("bool"), number_array(scores)),
+            "score": null_where(_truths(np.isnan(scores)), number_array(scores)),
             **{name: compounds[name] for name in NAMES},
             **{name: of_match[name] for name in of_match.column_names[1:-1]},
             **{name: detection[name] for name in detection.column_names},
@@ -155,23 +154,22 @@ class _Hits:
         return pa.Table.from_arrays(list(columns.values()), list(columns))
 
 
-def _order(peak: NDArray, mz: NDArray, channel: NDArray, best: NDArray, abundance: NDArray, error: NDArray) -> NDArray:
+def _order(found: Matches, best: NDArray, error: NDArray) -> NDArray[np.intp]:
     """Within a peak, the ion of the best compound comes first, and an ion's channels stay together."""
-    _, ion = np.unique(np.c_[peak, mz.round(6)], axis=0, return_inverse=True)
-    ion, best_of_ion, first_channel = (
-        ion.ravel(),
-        np.full(len(mz), np.nan),
-        np.full(len(mz), len(mz) + channel.max(initial=0)),
-    )
+    _, ion = np.unique(found.peak + 1j * found.mz.round(6), return_inverse=True)
+    best_of_ion, first_channel = np.full(len(ion), np.nan), np.full(len(ion), np.inf)
     np.fmax.at(best_of_ion, ion, best)
-    np.minimum.at(first_channel, ion, channel)
-    return np.lexsort(
-        (channel, -best, ion, abs(error).round(3), -abundance.round(6), first_channel[ion], -best_of_ion[ion], peak)
-    )
+    np.minimum.at(first_channel, ion, found.channel)
+    of_ion = -best_of_ion[ion], first_channel[ion], -found.abundance.round(6), abs(error).round(3), ion
+    return np.lexsort((found.peak, *of_ion, -best, found.channel)[::-1])
 
 
-def _remarks(peaks: list[Peak], channels: list[Channel], found: list[Match], ppm: float, filtered: bool) -> Remarks:
-    remarks, assigned = Remarks(), {match.peak for match in found}
+def _truths(values: NDArray[np.bool_]) -> pa.Array:
+    return number_array(values.view(np.int8)).cast(pa.bool_())
+
+
+def _remarks(peaks: list[Peak], channels: list[Channel], found: Matches, ppm: float, filtered: bool) -> Remarks:
+    remarks, assigned = Remarks(), set(found.peak.tolist())
     # An m/z with a hit may end in zeros by chance, so there the most precise one says how the list was written.
     finest = min((peak.rounding for peak in peaks if peak.mz > 0), default=0)
     for number, peak in enumerate(peaks):

@@ -22,7 +22,8 @@ class Channel(NamedTuple):
     gained: Atoms
     lost: Atoms
     charge: int
-    predicted: str | None = None  # The lake's reagent, if its predictions hold for this ion.
+    reagent: str = ""
+    predicted: bool = False  # whether the lake's predictions for the reagent hold for this ion
 
     @classmethod
     def of(cls, adduct: Adduct) -> Self:
@@ -43,13 +44,9 @@ class Channel(NamedTuple):
         """The ion's m/z less the molecule's mass."""
         return (mass_of_atoms(self.gained) or 0) - (mass_of_atoms(self.lost) or 0) - self.charge * ELECTRON_MASS
 
-    def ion_of(self, molecule: Atoms) -> Atoms | None:
-        """None if the molecule lacks the atoms to lose, or has no others."""
-        return molecule - self.lost + self.gained if self.lost < molecule else None
-
     def losing(self, neutral: str) -> "Channel":
         notation = f"{self.notation[:-2]}-{neutral}{self.notation[-2:]}"
-        return Channel(notation, self.gained, self.lost + (atoms_in(neutral) or Counter()), self.charge)
+        return Channel(notation, self.gained, self.lost + (atoms_in(neutral) or Counter()), self.charge, self.reagent)
 
 
 def channels_of(reagents: Iterable[str], losses: Iterable[str], stored: Mapping[str, Channel | None]) -> list[Channel]:
@@ -57,7 +54,7 @@ def channels_of(reagents: Iterable[str], losses: Iterable[str], stored: Mapping[
     neutrals = [name for loss in losses for name in _losses(loss)]
     channels = [_channel(reagent, stored) for reagent in reagents]
     channels += [channel.losing(neutral) for channel in channels for neutral in neutrals]
-    return list({(channel.notation, channel.predicted): channel for channel in channels}.values())
+    return list({(channel.notation, channel.reagent): channel for channel in channels}.values())
 
 
 def _channel(reagent: str, stored: Mapping[str, Channel | None]) -> Channel:
@@ -65,16 +62,16 @@ def _channel(reagent: str, stored: Mapping[str, Channel | None]) -> Channel:
     if name := _named(text, stored):
         if (channel := stored[name]) is None:
             raise ScreeningError(f"The lake's model does not say which ion {name} forms: give one, such as [M+H]+.")
-        return channel._replace(predicted=name)
+        return channel._replace(reagent=name, predicted=True)
     if name := _named(text, KNOWN_IONS):
-        return Channel.of(KNOWN_IONS[name])
+        return Channel.of(KNOWN_IONS[name])._replace(reagent=name)
     if gain := _ONE_GAIN.fullmatch(text):
         text = gain[1] + gain[2]
     elif _NOTATION.match(text):
-        return Channel.of(Adduct.parse(text))
+        return Channel.of(Adduct.parse(text))._replace(reagent=text)
     if (ion := read_label(text)) and ion.charge:
         written = text[:-1] if text[-1] in "+-" else as_formula(ion.atoms)
-        return Channel(f"[M+{written}]{'+' if ion.charge > 0 else '-'}", ion.atoms, Counter(), ion.charge)
+        return Channel(f"[M+{written}]{'+' if ion.charge > 0 else '-'}", ion.atoms, Counter(), ion.charge, text)
     raise ScreeningError(
         f"{excerpt(reagent)} is not a reagent ion: choose from {', '.join({**stored, **KNOWN_IONS})}, "
         "or write another with its sign, like Cl- or [M-H]-."
@@ -88,7 +85,7 @@ def _named(text: str, names: Iterable[str]) -> str | None:
 
 
 def _losses(text: str) -> list[str]:
-    names = []
+    names: list[str] = []
     for word in re.findall(r"[^\s,;]+", text):
         if word.lower() == "all":
             names += LOSSES

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Mapping
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -85,7 +86,7 @@ def elements_of(atoms: Atoms) -> Counter[str]:
     return Counter(symbol for symbol, _ in atoms.elements())
 
 
-def as_formula(atoms: Atoms) -> str:
+def as_formula(atoms: Mapping[tuple[str, int], int]) -> str:
     """In the order of a lake's formulas: C, H, then the alphabet."""
     ordered = sorted(atoms, key=lambda atom: (atom[0] != "C", atom[0] != "H", atom))
     names = [f"[{number}{symbol}]" if number else symbol for symbol, number in ordered]

@@ -1,126 +1,92 @@
 """Which formulas, as which ions and isotopologues, could give each peak."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from screening.chem.formulas import ELECTRON_MASS, ISOTOPES, mass_of
+from screening.chem.formulas import ELECTRON_MASS
 from screening.chem.isotopologues import isotopologues
-from screening.cims.ions import WEAKEST
+from screening.cims.ions import isotopologue_lines
 from screening.cims.peaks.channels import Channel
-from screening.cims.peaks.labels import Atoms, as_formula, atoms_in, elements_of, mass_of_atoms
-from screening.cims.peaks.lists import Peak
+from screening.cims.peaks.compositions import SAME_MASS, Compositions
+from screening.cims.peaks.rows import Peak
 
-_SAME_MASS = 2e-5  # Da, between two sums of the same atoms
 # An isotopologue lies this many mass numbers from the monoisotopic ion, each within _DEFECT of 1 Da.
 _STEPS, _DEFECT = np.arange(-10, 25), 0.0065
-# Each element's rarer isotopes: the name, and the mass gained.
-_RARER = {
-    symbol: [(f"[{round(mass)}{symbol}]", mass - usual) for mass, _ in isotopes if abs(mass - usual) > 0.5]
-    for symbol, isotopes in ISOTOPES.items()
-    if (usual := mass_of(symbol))
-}
 
 
-class Match(NamedTuple):
-    peak: int
-    formula: int
-    channel: int
-    ion: str
-    isotopologue: str | None  # None for the monoisotopic ion
-    abundance: float  # relative to the ion's strongest isotopologue
-    mz: float
-    peak_mz: float
-    main_peak_listed: bool  # whether the strongest is among the peaks too
+class Matches(NamedTuple):
+    """One entry for each peak and each way to give it."""
+
+    peak: NDArray[np.intp]
+    formula: NDArray[np.intp]
+    channel: NDArray[np.intp]
+    ion: NDArray[np.object_]
+    isotopologue: NDArray[np.object_]  # None for the monoisotopic ion
+    abundance: NDArray[np.float64]  # relative to the ion's strongest isotopologue
+    mz: NDArray[np.float64]
+    main_peak_listed: NDArray[np.bool_]  # whether the strongest is among the peaks too
+
+
+class _Lines(NamedTuple):
+    peak: NDArray[np.intp]
+    ion: NDArray[np.intp]
+    mz: NDArray[np.float64]
+    abundance: NDArray[np.float64]
 
 
 def matches(
     peaks: Sequence[Peak], formulas: Sequence[str], masses: NDArray, channels: Sequence[Channel], ppm: float
-) -> Iterator[Match]:
+) -> Matches:
     """A peak with a label matches that very ion. One without matches any within `ppm`."""
+    sought = np.array([peak.label.mass if peak.label else peak.mz for peak in peaks if peak.label or peak.mz > 0])
+    parts = []
     for number, channel in enumerate(channels):
-        targets = _Targets(peaks, channel.charge, ppm)
-        sign = "+" if channel.charge > 0 else "-"
-        for formula in targets.within_reach(masses + channel.shift).tolist():
-            if not (ion := channel.ion_of(atoms_in(formulas[formula]) or Counter())):
-                continue
-            mz, abundance, shift = _lines(ion, channel.charge)
-            found = list(targets.at(mz, abundance, ion))
-            listed = any(abundance[line] > 1 - 1e-9 for line, _ in found)
-            for line, peak in found:
-                measured = peaks[peak].mz if peaks[peak].mz > 0 else mz[line]
-                names = f"{as_formula(ion)}{sign}", _isotopologue(ion, shift[line])
-                yield Match(peak, formula, number, *names, abundance[line], mz[line], measured, listed)
+        near = _within_reach(masses + channel.shift, sought, ppm)
+        possible, ions = Compositions.of([formulas[each] for each in near.tolist()]).changed(channel)
+        found = zip(_by_mass(peaks, ions, channel.charge, ppm), _by_label(peaks, ions, channel.charge), strict=True)
+        peak, ion, mz, abundance = _Lines._make(map(np.concatenate, found))
+        shift = mz + channel.charge * ELECTRON_MASS - ions.masses[ion]
+        names = ions.formulas(ion) + ("+" if channel.charge > 0 else "-"), ions.isotopologues(ion, shift)
+        listed = np.isin(ion, ion[abundance > 1 - 1e-9])
+        parts.append((peak, near[possible][ion], np.full(len(ion), number), *names, abundance, mz, listed))
+    return Matches(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-class _Targets:
-    """The peaks that ions of one charge could give, by rising m/z."""
-
-    def __init__(self, peaks: Sequence[Peak], charge: int, ppm: float) -> None:
-        self.peaks, self.share = peaks, ppm * 1e-6
-        usable = [
-            (peak.label.mass - charge * ELECTRON_MASS if peak.label else peak.mz, number)
-            for number, peak in enumerate(peaks)
-            if (peak.label.charge != -charge if peak.label else peak.mz > 0)
-        ]
-        usable.sort()
-        self.mz, self.numbers = np.array([mz for mz, _ in usable]), [number for _, number in usable]
-
-    def within_reach(self, monoisotopic: NDArray) -> NDArray[np.intp]:
-        """The ions whose patterns are worth computing."""
-        first, stop = self._near(monoisotopic[:, None] + _STEPS, _DEFECT * np.abs(_STEPS))
-        return np.flatnonzero((stop > first).any(axis=1))
-
-    def at(self, mz: NDArray, abundance: NDArray, ion: Atoms) -> Iterator[tuple[int, int]]:
-        """Each line of an ion's pattern that gives a peak, and that peak's number."""
-        first, stop = self._near(mz, 0)
-        for line in np.flatnonzero(stop > first).tolist():
-            for place in range(first[line], stop[line]):
-                error, label = abs(self.mz[place] - mz[line]), self.peaks[self.numbers[place]].label
-                if label is None:
-                    fits = abundance[line] >= WEAKEST and error <= self.share * mz[line]
-                else:
-                    fits = error < _SAME_MASS and elements_of(label.atoms) == elements_of(ion)
-                if fits:
-                    yield line, self.numbers[place]
-
-    def _near(self, mz: NDArray, slack: NDArray | float) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        width = mz * self.share + _SAME_MASS + slack
-        return self.mz.searchsorted(mz - width), self.mz.searchsorted(mz + width)
-
-
-def _lines(ion: Atoms, charge: int) -> tuple[NDArray, NDArray, NDArray]:
-    """The m/z of its isotopologues, their abundances, and their distances from the monoisotopic ion."""
-    natural = Counter({atom: count for atom, count in ion.items() if atom[0] in ISOTOPES and not atom[1]})
-    masses, abundances = isotopologues(as_formula(natural))
-    shift = masses - (mass_of_atoms(natural) or 0)
-    return shift + (mass_of_atoms(ion) or 0) - charge * ELECTRON_MASS, abundances / abundances.max(), shift
-
-
-def _isotopologue(ion: Atoms, shift: float) -> str | None:
-    """Such as [13C][81Br]: the rarer isotopes that add up to this mass."""
-    most = int(abs(shift)) + 2
-    rarer = tuple(
-        (*isotope, min(count, most))
-        for (symbol, number), count in sorted(ion.items(), key=lambda atom: (atom[0][0] != "C", atom))
-        for isotope in _RARER.get(symbol, ())
-        if not number
+def _within_reach(monoisotopic: NDArray, sought: NDArray, ppm: float) -> NDArray[np.intp]:
+    """The ions whose patterns are worth computing."""
+    order = monoisotopic.argsort()
+    mz = (sought[:, None] - _STEPS).ravel()
+    width = (sought[:, None] * ppm * 1.01e-6 + _DEFECT * np.abs(_STEPS) + 2 * ELECTRON_MASS).ravel()
+    first, stop = (
+        np.bincount(monoisotopic[order].searchsorted(end), minlength=len(order) + 1) for end in (mz - width, mz + width)
     )
-    return _adding_up(rarer, round(float(shift), 6)) or None
+    return order[np.cumsum(first - stop)[:-1] > 0]
 
 
-@lru_cache(maxsize=100_000)
-def _adding_up(rarer: tuple[tuple[str, float, int], ...], shift: float) -> str | None:
-    if abs(shift) < _SAME_MASS / 4:
-        return ""
-    if not rarer or (shift < 0 and all(gain > 0 for _, gain, _ in rarer)):
-        return None
-    name, gain, most = rarer[0]
-    for count in range(most + 1):
-        if (rest := _adding_up(rarer[1:], round(shift - count * gain, 7))) is not None:
-            return f"{name}{count if count > 1 else ''}{rest}" if count else rest
-    return None
+def _by_mass(peaks: Sequence[Peak], ions: Compositions, charge: int, ppm: float) -> _Lines:
+    numbers = np.array([number for number, peak in enumerate(peaks) if peak.mz > 0 and not peak.label], np.intp)
+    measured = np.array([peaks[number].mz for number in numbers])
+    numbers, measured = numbers[measured.argsort()], np.sort(measured)
+    ion, mz, abundance = isotopologue_lines(ions.natural, charge)
+    mz = mz + ions.other_masses[ion]
+    first, stop = measured.searchsorted(mz * (1 - ppm * 1e-6)), measured.searchsorted(mz * (1 + ppm * 1e-6), "right")
+    line = np.repeat(np.arange(len(mz)), stop - first)
+    place = np.arange(len(line)) + (stop - np.cumsum(stop - first))[line]
+    return _Lines(numbers[place], ion[line], mz[line], abundance[line])
+
+
+def _by_label(peaks: Sequence[Peak], ions: Compositions, charge: int) -> _Lines:
+    labels = {number: peak.label for number, peak in enumerate(peaks) if peak.label and peak.label.charge != -charge}
+    found = []
+    for (number, label), alike in zip(
+        labels.items(), ions.with_elements([each.atoms for each in labels.values()]), strict=True
+    ):
+        for ion in alike:
+            masses, abundances = isotopologues(ions.natural_formula(ion))
+            for line in np.flatnonzero(abs(masses + ions.other_masses[ion] - label.mass) < SAME_MASS):
+                found.append((number, ion, label.mass - charge * ELECTRON_MASS, abundances[line] / abundances.max()))
+    peak, ion, mz, abundance = np.reshape(found, (-1, 4)).T
+    return _Lines(peak.astype(np.intp), ion.astype(np.intp), mz, abundance)

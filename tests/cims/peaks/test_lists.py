@@ -83,6 +83,12 @@ def test_typed_peaks_of_both_kinds():
         assert (first.mz, as_formula(second.label.atoms)) == (263.0288, "C9H14BrO4")
 
 
+@pytest.mark.parametrize("number", ["1,124.9244", "1.124,9244", "1 124,9244", "1.1249244e3", "1124．9244"])  # noqa: RUF001
+def test_spellings_of_a_number(tmp_path, number):
+    peaks = read(tmp_path, f'name;m/z\n"two\nlines";{number}\nb;59.0491\nTotal;1183.9735\n')
+    assert [peak.mz for peak in peaks] == [1124.9244, 59.0491]
+
+
 def test_values_in_memory():
     frame = pd.DataFrame({"height": [1.5, 2.5, 3.5], "m/z": MZ})
     pairs = [(mz, 10.5) for mz in MZ]

@@ -1,0 +1,153 @@
+"""Rows of text cells as peaks: which row is the header, and which columns hold the m/z and the label."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, permutations, zip_longest
+from statistics import mode
+from typing import NamedTuple
+
+from screening.cims.peaks.labels import Label, read_label
+from screening.errors import ScreeningError
+from screening.formats.text import letters
+
+HIGHEST_MZ = 10_000
+SAMPLE_ROWS = 200
+_SAME_ION = 0.02  # Da between a label and the m/z beside it
+
+_THOUSANDS = r"\d(?:,(?=\d{3}\.)|[.\s'](?=\d{3},)|\s(?=\d{3}\.))\d{3}"  # only where decimals follow
+_NUMBER = re.compile(rf"(?:m/?z[ =:]*)?({_THOUSANDS}|\d+)(?:[.,](\d*))?(e[-+]?\d+)?(?: ?(?:th|da|u))?", re.IGNORECASE)
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+# Headings by their letters and digits, best first. Tofware's are `x0` and `ion`.
+_MZ_HEADINGS = (
+    r"(obs|meas|exp).*(mz|mass).*|(mz|mass)(obs|meas|exp).*",
+    r"(mz|moverz|masstocharge(ratio)?|mq)(th|da|amu|u|values?)?|x0|xcent(er|re)",
+    r"(?!.*(err|diff|delta|width|tol|min|max))(.*mz.*|(exact|accurate|ion|peak)?mass(es)?(th|da|amu|u)?|peaks?)",
+)
+_LABEL_HEADINGS = (r"(ion|peak)(s|labels?|formula)?|labels?", r".*formula.*|composition|assignment", "(peak)?name|tag")
+
+Row = Sequence[str]
+
+
+class Peak(NamedTuple):
+    name: str
+    mz: float = math.nan
+    label: Label | None = None  # With neither, the row could not be read.
+    rounding: float = 0  # the most that writing the m/z can have changed it
+
+
+def peaks_of_rows(given: Iterable[Row], source: str) -> Iterator[Peak]:
+    rows = ([cell.translate(_FULL_WIDTH).strip().strip("'\"") for cell in row] for row in given)
+    rows = (row for row in rows if any(row) and not _is_remark(row))
+    sample: list[Row] = list(islice(rows, SAMPLE_ROWS))
+    if across := _across(sample):
+        yield from (peak_of(cell, cell) for cell in across)
+        return
+    place = _header(sample)
+    names, sample = ([], sample) if place is None else (sample[place], sample[place + 1 :])
+    behind_hash = names[:1] == ["#"] and len(names) > max(map(len, sample))
+    mz, text = _columns(names[behind_hash:], sample, source)
+    for row in (row for row in chain(sample, rows) if row != names):
+        cells = [row[column] if column is not None and column < len(row) else "" for column in (mz, text)]
+        peak = peak_of(*cells)
+        if peak.label or peak.mz > 0:
+            yield peak
+        elif place is not None or re.search(r"\d", "".join(row)):  # Otherwise it is a title or a heading.
+            yield Peak(" ".join(filter(None, cells)) or " ".join(row))
+
+
+def _is_remark(row: Row) -> bool:
+    if letters(row[0]) in ("total", "sum") and any(map(_is_mz, row)):
+        return True
+    return row[0].startswith("#") and row[0] != "#N/A" and _headed(row, _MZ_HEADINGS + _LABEL_HEADINGS) is None
+
+
+def _across(sample: list[Row]) -> Row | None:
+    """Peaks that lie along one row: a typed list, or the headings of a table of time series."""
+    labelled = [[cell for cell in row if _is_label(cell)] for row in sample]
+    if len(sample) == 1 and all(map(is_peak, sample[0])):
+        is_pair = any(peak_of(*pair).label for pair in permutations(sample[0][:2], 2) if _is_mz(pair[0]))
+        return None if is_pair else sample[0]
+    if sum(map(bool, labelled)) == 1 and len(widest := max(labelled, key=len)) > 1 and _header(sample) is None:
+        return widest
+    return None
+
+
+def _header(sample: list[Row]) -> int | None:
+    """The row that has a known heading and no peak. A title may too, but it is not as wide as the table."""
+    found = [
+        place
+        for place, row in enumerate(sample[:-1])
+        if _headed(row, _MZ_HEADINGS + _LABEL_HEADINGS) is not None and not any(map(_is_mz, row))
+    ]
+    widths = [len(row) if any(map(_is_mz, row)) else 0 for row in sample]
+    width = mode(filter(None, widths)) if any(widths) else len(sample[-1]) if sample else 0
+    found = [place for place in found if not any(widths) or place < widths.index(width)]
+    return max(found, key=lambda place: (len(sample[place]) == width, -place), default=None)
+
+
+def _columns(names: Row, sample: list[Row], source: str) -> tuple[int | None, int | None]:
+    """Those of the m/z and of the labels. One column may hold both."""
+    columns = list(zip_longest(*sample, fillvalue=""))
+    labels = [sum(map(_is_label, cells)) for cells in columns]
+    numeric = [place for place, cells in enumerate(columns) if any(map(_is_mz, cells))]
+    text = _headed(names, _LABEL_HEADINGS, [place for place, count in enumerate(labels) if count])
+    if text is None and any(labels):
+        text = labels.index(max(labels))
+    mz = _headed(names, _MZ_HEADINGS, numeric)
+    if mz is None and text is not None and 2 * labels[text] > sum(map(bool, columns[text])):
+        # Beside labels, an unnamed column is the m/z only if it agrees with them. It may be intensities.
+        agree = (
+            place for place in numeric if any(peak_of(*pair).label for pair in _both(columns[place], columns[text]))
+        )
+        return next(agree, text), text
+    if mz is None and len(numeric) > 1 and (names or not any(map(_NUMBER.fullmatch, _above(sample, numeric)))):
+        raise ScreeningError(f"{source} has several columns of numbers. Name the one with the peaks m/z.")
+    mz = next(iter(numeric), _headed(names, _MZ_HEADINGS)) if mz is None else mz
+    if mz is None and text is None:
+        raise ScreeningError(f"{source} holds no peaks. Give m/z with decimals, or labels such as C10H16O3Br-.")
+    return mz, _headed(names, _LABEL_HEADINGS) if text is None else text
+
+
+def _above(sample: list[Row], numeric: list[int]) -> list[str]:
+    """The first cells of these columns: numbers, or headings that are not known."""
+    return next([row[place] for place in numeric] for row in sample if len(row) > numeric[-1] and row[numeric[-1]])
+
+
+def _both(numbers: Row, texts: Row) -> Iterator[tuple[str, str]]:
+    return ((number, text) for number, text in zip(numbers, texts, strict=True) if _is_mz(number))
+
+
+def _headed(names: Row, headings: Sequence[str], among: Iterable[int] | None = None) -> int | None:
+    places = [place for place in (range(len(names)) if among is None else among) if place < len(names)]
+    keys = {place: letters(names[place][:60]) for place in places}
+    return next((place for heading in headings for place, key in keys.items() if re.fullmatch(heading, key)), None)
+
+
+def is_peak(cell: str) -> bool:
+    return _is_mz(cell.strip()) or _is_label(cell.strip())
+
+
+def _is_mz(cell: str) -> bool:
+    """With decimals: whole numbers are counts, or too coarse to look up."""
+    return bool((found := _NUMBER.fullmatch(cell)) and (found[2] or "").strip("0"))
+
+
+def _is_label(cell: str) -> bool:
+    """Beyond doubt: a bare NO may be a word, and P1 a peak's number."""
+    found = None if cell.isalpha() else read_label(cell)
+    return bool(found and (found.charge or len(found.atoms) > 1))
+
+
+def peak_of(number: str, text: str) -> Peak:
+    number, text, mz, rounding = number.strip(), text.strip(), math.nan, 0.0
+    if found := _NUMBER.fullmatch(number):
+        whole = re.sub(r"\D", "", found[1])  # without a thousands mark
+        value = float(f"{whole}.{found[2] or 0}{found[3] or ''}")
+        if 1 <= value <= HIGHEST_MZ:
+            mz, rounding = value, float(f"0.{'0' * len(found[2] or '')}5{found[3] or ''}")
+    ion = read_label(text)
+    # A label far from its m/z is only a name, such as the formula of the neutral.
+    if ion and abs(ion.mass - mz) > _SAME_ION + rounding:
+        ion = None
+    return Peak(text or number, mz, ion, rounding)
