@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from screening.api.filters import Filters
 from screening.api.lake import Lake
+from screening.api.library import in_threads
 from screening.api.peaks.candidates import names_in
 from screening.errors import Rejected
 from screening.lake.parquet import addresses
@@ -24,13 +25,13 @@ class Listing:
     def __init__(self, lake: Lake, name: str, text: str = "", filters: Filters | None = None) -> None:
         """`text` is part of an id or a name, a formula, an InChIKey or a structure; for rejects, part of any column."""
         self.lake, self.name = lake, name
-        skeleton = _skeleton(text) if text and name == "compounds" else None
-        self._places = {
-            partition: _rejects(lake, partition, text)
-            if name == "rejects"
-            else _compounds(lake, partition, text, skeleton, filters)
-            for partition in lake.catalog.committed[PARSE]
-        }
+        partitions = lake.catalog.committed[PARSE]
+        if name == "rejects":
+            places = in_threads(lambda number: _rejects(lake, number, text), partitions)
+        else:
+            skeleton = _skeleton(text) if text else None
+            places = in_threads(lambda number: _compounds(lake, number, text, skeleton, filters), partitions)
+        self._places = dict(zip(partitions, places, strict=True))
         self.count = sum(map(len, self._places.values()))
 
     def tables(self, start: int = 0, stop: int | None = None) -> Iterator[pa.Table]:
@@ -58,7 +59,7 @@ def _compounds(lake: Lake, partition: int, text: str, skeleton: str | None, filt
 
 def _rejects(lake: Lake, partition: int, text: str) -> NDArray:
     rejects = lake.reader.table("rejects", partition)
-    columns = rejects.select(["id", "input", "stage", "reason"]).columns
+    columns = rejects["id"], rejects["input"], pc.binary_join_element_wise(rejects["stage"], rejects["reason"], ": ")
     return np.flatnonzero(_any([pc.match_substring(column, text, ignore_case=True) for column in columns]))
 
 

@@ -34,13 +34,14 @@ def spectrum_lines(table: pa.Table, several_lakes: bool) -> Iterator[str]:
 
 
 def peak_lines(table: pa.Table, several_lakes: bool) -> Iterator[str]:
+    several_reagents = len(table["reagent"].unique()) > 1
     for of_peak in by_query(table.to_pylist()).values():
         yield printable(of_peak[0]["query"])
         for hits in by_ion(of_peak):
             ion = hits[0]
             heading = [
                 ion["ion"] + (f" with {ion['isotopologue']}" if ion["isotopologue"] else ""),
-                f"{ion['adduct']} of {ion['formula']}",
+                f"{ion['adduct']} of {ion['formula']}" + f" by {ion['reagent']}" * several_reagents,
                 f"m/z {ion['mz']:.4f}",
                 f"{ion['ppm']:+.1f} ppm",
                 isomers_note(hits),
@@ -64,6 +65,7 @@ def coverage_lines(table: pa.Table) -> Iterator[str]:
     for line in lines:
         shares = "".join(f"{number(line[name], '.1%'):>9}" for name in ("share", "only", "both"))
         yield f"{printable(line['reagents']):<{width}}{line['compounds']:>12,}{shares}".rstrip()
+    yield f"Basis: {printable(lines[0]['basis'])}."
 
 
 def _names(hit: Hit, form: str, several_lakes: bool) -> dict[str, str]:

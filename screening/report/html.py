@@ -46,7 +46,7 @@ class Pictures:
 
     def spectrum(self, spectrum: Sticks) -> str:
         with _drawing:
-            draw_spectrum(axes := strip(8.4, 3.4), spectrum)
+            draw_spectrum(axes := strip(7.6, 3.2), spectrum)
             return _embedded(as_svg(axes.figure))
 
     def curves(self, compound: "Compound") -> str:

@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from screening.api.peaks.candidates import MASS_ALONE
-from screening.cims.peaks.lists import Peak
+from screening.cims.peaks.rows import Peak
 from screening.errors import ScreeningError
+from screening.formats.arrays import number_array
 from screening.report.style import COLOURS, FAINT, INK, figure, tidy
 from screening.report.wording import Hit, by_ion, by_query
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 MOST_PEAKS = 10_000
 _COMPOUNDS_IN_ALL, _COMPOUNDS_AN_ION = 3000, 60
+_STRUCTURES_IN_ALL = 1000
 _KINDS = {"main peak": COLOURS[0], "isotopologue": COLOURS[5], "by mass alone": COLOURS[4], "no hit": FAINT}
 
 
@@ -50,7 +52,8 @@ class PeakHits:
         check_peak_count(len(peaks))
         tables = [best_of_each_ion(table, listed_per_ion(len(peaks))) for table in tables]
         ions = sum(len(best_of_each_ion(table, 1)) for table in tables)
-        self.structures = ions <= _COMPOUNDS_IN_ALL
+        self.several_reagents = len({name for table in tables for name in table["reagent"].unique().to_pylist()}) > 1
+        self.drawn = _STRUCTURES_IN_ALL // max(ions, 1)  # for each ion, where a file must hold them
         found = by_query(hit for table in tables for hit in best_of_each_ion(table, listed_per_ion(ions)).to_pylist())
         listed = {
             number: (peak.name, peak.label.mass if peak.label and not peak.mz > 0 else peak.mz)
@@ -86,8 +89,10 @@ def listed_per_ion(ions: int) -> int:
 
 
 def best_of_each_ion(table: pa.Table, count: int) -> pa.Table:
-    adducts = table["adduct"].combine_chunks().dictionary_encode().indices
-    keys = np.c_[table["query_number"].to_numpy(), table["mz"].to_numpy(), adducts.to_numpy()]
+    keys = np.column_stack(
+        [np.from_dlpack(table[name].combine_chunks()) for name in ("query_number", "mz")]
+        + [np.from_dlpack(table[name].combine_chunks().dictionary_encode().indices) for name in ("adduct", "reagent")]
+    )
     position = np.arange(len(table))
     first = np.maximum.accumulate(position * (np.diff(keys, axis=0, prepend=np.nan) != 0).any(axis=1))
-    return table.filter(position - first < count)
+    return table.take(number_array(position[position - first < count]))

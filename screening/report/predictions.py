@@ -9,6 +9,7 @@ from screening.api.export import results_of
 from screening.api.lake import Lake
 from screening.api.views import Results
 from screening.errors import ScreeningError
+from screening.lake.records import PARSE, STAGES
 from screening.report.compounds import Compound, compounds_in, draw_detection
 from screening.report.spectra import draw_spectrum
 from screening.report.structures import draw_structure
@@ -35,14 +36,14 @@ class Compounds:
         from screening.pipeline.job import make_job
 
         _check_count(len(structures))
-        pieces = predictions({"id": structures, "smiles": structures}, make_job(**settings))
-        rejects = [each for piece in pieces for each in piece.table("rejects").to_pylist() if each["stage"] == "parse"]
+        pieces = predictions({"id": structures, "smiles": structures}, make_job(**{"stages": STAGES} | settings))
+        rejects = [each for piece in pieces for each in piece.table("rejects").to_pylist() if each["stage"] == PARSE]
         return cls([compound for piece in pieces for compound in compounds_in(piece)], rejects)
 
     @classmethod
     def stored(cls, lake: Lake, rows: list[int]) -> "Compounds":
         _check_count(len(rows))
-        known = [row for row in rows if row // lake.library.size in lake.catalog.committed["parse"]]
+        known = [row for row in rows if row // lake.library.size in lake.catalog.committed[PARSE]]
         found = {
             each.fields["row"]: each for each in compounds_in(results_of(lake, lake.reader.take("compounds", known)))
         }
@@ -58,7 +59,7 @@ def plot_predictions(pieces: list[Results], stages: Iterable[str], path: str | P
     save(compounds_figure([each for piece in pieces for each in compounds_in(piece)], stages), path, overwrite)
 
 
-def compounds_figure(compounds: list[Compound], stages: Iterable[str] = _INCHES) -> "Figure":
+def compounds_figure(compounds: list[Compound], stages: Iterable[str] = STAGES) -> "Figure":
     stages = list(stages)
     shown = [(compound, panels) for compound in compounds if (panels := _panels(compound, stages))]
     if not 0 < len(shown) <= MOST_PANELS:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_LABELS = 14
-_WEAKEST_LABELLED = 0.02
+_WEAKEST_DRAWN, _WEAKEST_LABELLED = 0.002, 0.02
 _FONT = 8  # points
 _OUT_OF_RANGE = "#c3c9d1"
 
@@ -60,7 +60,7 @@ def draw_mirror(axes: "Axes", query: Sticks, library: Sticks, compared: tuple[in
 
 def _frame(axes: "Axes", spectra: list[Sticks], heights: tuple[float, float]) -> None:
     """`heights` leave room for the base peak's label."""
-    mz = np.flatnonzero(np.any([spectrum.height > 0.002 for spectrum in spectra], axis=0))
+    mz = np.flatnonzero(np.any([spectrum.height > _WEAKEST_DRAWN for spectrum in spectra], axis=0))
     first, last = (mz[0], mz[-1]) if len(mz) else (0, 100)
     margin = 3 + (last - first) / 20
     axes.set(xlim=(max(0, first - margin), last + 2 * margin), ylim=heights, xlabel="m/z")
@@ -69,7 +69,7 @@ def _frame(axes: "Axes", spectra: list[Sticks], heights: tuple[float, float]) ->
 
 
 def _sticks(axes: "Axes", spectrum: Sticks, side: int, colour: str, labelled: bool = True) -> None:
-    mz = np.flatnonzero(spectrum.height > 0.002)
+    mz = np.flatnonzero(spectrum.height > _WEAKEST_DRAWN)
     low, high = axes.get_xlim()
     box = axes.get_window_extent().transformed(axes.figure.dpi_scale_trans.inverted())
     per_point = (high - low) / (72 * box.width), np.ptp(axes.get_ylim()) / (72 * box.height)
@@ -93,7 +93,9 @@ def _labels(spectrum: Sticks, per_point: tuple[float, float]) -> list[tuple[int,
     """Of the most telling peaks, as far as they cover no other peak or label."""
     height, labels, taken = spectrum.height, [], np.empty((0, 4))
     peaks = np.flatnonzero(height > _WEAKEST_LABELLED)
-    for peak in sorted(peaks.tolist(), key=lambda mz: -height[mz] * mz**0.5):
+    # The heaviest ion tells the most, however weak it is.
+    heaviest = sorted(mz for mz in spectrum.ions if height[mz] > _WEAKEST_DRAWN)[-1:]
+    for peak in dict.fromkeys(heaviest + sorted(peaks.tolist(), key=lambda mz: -height[mz] * mz**0.5)):
         with_ion = [[str(peak), subscripted(spectrum.ions[peak] + "+")]] if peak in spectrum.ions else []
         for lines in *with_ion, [str(peak)]:
             half = 0.31 * _FONT * max(map(len, lines)) * per_point[0]

@@ -1,6 +1,7 @@
 """Structural formulas, drawn by RDKit."""
 
 import io
+import re
 from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
@@ -15,11 +16,13 @@ if TYPE_CHECKING:
 
 _MOST_ATOMS = 300  # More are a smudge, and slow to lay out.
 _LONGEST = 3000
+# What an image does without. A report holds a thousand of them.
+_NEEDLESS = re.compile(r" class='[^']*'|fill-rule:evenodd;|stroke-(linecap:butt;|linejoin:miter;|opacity:1)")
 
 
 @lru_cache(maxsize=4096)
 def structure_svg(smiles: str | None, width: int = 220, height: int = 150) -> str:
-    return _drawn(rdMolDraw2D.MolDraw2DSVG(width, height), smiles, 24)
+    return _NEEDLESS.sub("", _drawn(rdMolDraw2D.MolDraw2DSVG(width, height), smiles, 24))
 
 
 def draw_structure(axes: "Axes", smiles: str | None) -> None:
@@ -38,6 +41,10 @@ def _drawn(drawer: Any, smiles: str | None, bond_length: int) -> Any:
     with suppress(Rejected):
         molecule = read_molecule(smiles if smiles and len(smiles) <= _LONGEST else "")
         if 0 < molecule.GetNumAtoms() <= _MOST_ATOMS:
+            for atom in molecule.GetAtoms():
+                if atom.GetNumRadicalElectrons() and atom.GetSymbol() == "C":  # On a bare corner, the dot is lost.
+                    hydrogens = {0: "", 1: "H"}.get(count := atom.GetTotalNumHs(), f"H<sub>{count}</sub>")
+                    options.atomLabels[atom.GetIdx()] = f"C{hydrogens}"
             drawer.DrawMolecule(molecule)
     drawer.FinishDrawing()
     return drawer.GetDrawingText()

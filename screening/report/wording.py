@@ -40,7 +40,7 @@ def by_query(hits: Iterable[Hit]) -> dict[int, list[Hit]]:
 
 def by_ion(hits: Iterable[Hit]) -> list[list[Hit]]:
     """One peak's hits, as runs of isomers."""
-    return [list(run) for _, run in groupby(hits, lambda hit: (hit["ion"], hit["isotopologue"], hit["adduct"]))]
+    return [list(run) for _, run in groupby(hits, lambda hit: (hit["mz"], hit["adduct"], hit["reagent"]))]
 
 
 def hit_notes(hit: Hit) -> list[str]:

@@ -113,6 +113,8 @@ def answer(template: str, view: View, report: str) -> Any:
         return page(template, view=view)
     given = flask.request.values.to_dict(flat=False)
     used = {name: " ".join(values) for name, values in given.items() if name not in _NOT_SETTINGS}
+    if used.get("other"):
+        used["reagent"] = used.pop("other")
     text = render("report.html", view=view, settings=settings_line([site().name], used))
     return download(report, iter([text.encode(errors="replace")]))
 

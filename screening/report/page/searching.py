@@ -55,7 +55,7 @@ def spectra() -> Any:
     parsed = parse_spectra(flask.request.values["spectra"], field("source") or "pasted text")
     check_count(len(parsed), top or 10)
     queries = list(read_queries(parsed))
-    options = {name: number_field(name, float) for name in ("ppm", "ri_window")} | filters()
+    options: dict[str, Any] = {name: number_field(name, float) for name in ("ppm", "ri_window")} | filters()
     found = hit_tables(
         lake, queries, top=10 if top is None else top, score=field("score") or "dot", scan_range=scan_range, **options
     )
@@ -68,7 +68,7 @@ def spectra() -> Any:
 @routes.get("/mirror/<int:row>/<int:low>/<int:high>.svg")
 def mirror(row: int, low: int, high: int) -> Any:
     peaks = np.array(re.findall(r"(\d{1,4}):(\d{1,4})", field("peaks")), int).reshape(-1, 2)
-    query = Sticks.of(np.bincount(*peaks.T, MZ_COLUMNS)[:MZ_COLUMNS])
+    query = Sticks.of(np.bincount(peaks[:, 0], peaks[:, 1], MZ_COLUMNS)[:MZ_COLUMNS])
     if row >= site().lake.catalog.length or "ei" not in site().stages:
         flask.abort(404)
     return image(mirror_svg(Mirror(query, (low, high), site().lake, row)))
@@ -81,7 +81,10 @@ def peaks() -> Any:
         return page("peaks.html")
     listed = parse_peaks(flask.request.values["peaks"])
     check_peak_count(len(listed))
-    options = {"ppm": number_field("ppm", float), "loss": flask.request.values.getlist("loss")} | filters()
+    options: dict[str, Any] = {
+        "ppm": number_field("ppm", float),
+        "loss": flask.request.values.getlist("loss"),
+    } | filters()
     options |= {"reagent": field("other") or field("reagent"), "rank_by": field("rank_by") or None}
     if field("download") == "csv":
         return download("assignments.csv", as_csv(assignments(site().lake, listed, **options)))
