@@ -121,7 +121,8 @@ def _table(compounds: list[Curves], wanted: Wanted) -> pa.Table:
     labels, across, values = [], [np.empty(0)], [np.empty(0)]
     for each in compounds:
         for curve in [*each.channels, *each.missing] if wanted.form else [each.total]:
-            labels.append((each.row, each.id, each.smiles, curve.ion, curve.note, curve.threshold))
+            note = "; ".join(filter(None, [curve.note, *each.cautions])) or None
+            labels.append((each.row, each.id, each.smiles, curve.ion, note, curve.threshold))
             if not len(curve.energies):
                 x, y = np.full((2, 1), np.nan)
             elif wanted.rates:

@@ -41,10 +41,15 @@ class Curves(NamedTuple):
     name: str | None
     smiles: str
     target: str  # The formula as solver files have it.
-    remarks: list[str]  # Where the numbers come from, and how far to trust them.
+    origins: list[str]
+    cautions: list[str]
     total: Curve
     channels: list[Curve]  # In order of threshold. They share their energies, so that they add up between points too.
     missing: list[Curve]
+
+    @property
+    def remarks(self) -> list[str]:
+        return self.origins + self.cautions
 
 
 def read_curves(results: "Results", form: str | None) -> Iterator[Curves]:
@@ -60,19 +65,21 @@ def read_curves(results: "Results", form: str | None) -> Iterator[Curves]:
     for compound, curve in zip(described.to_pylist(), stored, strict=True):
         row, onset = compound["row"], round(compound["ionization_energy_ev"], _DIGITS)
         energies = np.append(onset, ENERGIES_EV[onset < ENERGIES_EV])
-        note = compound["outside_domain"] and f"outside the training domain: {compound['outside_domain']}"
-        total = Curve(TOTAL, onset, energies, total_at(energies, curve, onset), None, note)
-        remarks = [f"BEB total by the {compound['method']} method", *filter(None, [note])]
-        own = []
+        total = Curve(TOTAL, onset, energies, total_at(energies, curve, onset))
+        origins, cautions, own = [f"BEB total by the {compound['method']} method"], [], []
+        if compound["outside_domain"]:
+            cautions.append(f"total outside the training domain: {compound['outside_domain']}")
         if form and compound["ratios_from"]:
             start, stop = np.searchsorted(owners, [row, row + 1])
             own = _channels(channels[start:stop].to_pylist(), compound, total, curve, form)
             if compound["ratios_from"] != "atom":
-                remarks.append(f"{form} partials from the {compound['ratios_from']}")
+                origins.append(f"{form} partials from the {compound['ratios_from']}")
             if compound["ratios_from"] == "predicted spectrum" and unfamiliar.get(row):
-                remarks.append(f"spectrum outside the training domain: {unfamiliar[row]}")
+                cautions.append(f"spectrum outside the training domain: {unfamiliar[row]}")
         yield Curves(
-            *(row, compound["id"], compound["name"], compound["smiles"], customary(compound["formula"]), remarks),
+            *(row, compound["id"], compound["name"], compound["smiles"], customary(compound["formula"])),
+            origins,
+            cautions,
             total,
             [each for each in own if len(each.energies)],
             [each for each in own if not len(each.energies)],

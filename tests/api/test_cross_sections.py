@@ -84,6 +84,11 @@ def test_exported_partials_add_up_and_start_at_their_thresholds(lake, tmp_path, 
     assert partial.query("id == 'ammonia' and ion == 'H+'")["note"].str.startswith("estimated").all()
 
 
+def test_a_table_says_when_the_spectrum_is_a_guess():
+    notes = screening.predict("F[C](F)F", curves="partial")["note"]
+    assert notes.str.contains("spectrum outside the training domain: radical").all()
+
+
 def test_ions_come_with_their_appearance_energies(lake):
     ions, channels = lake.table("ions"), lake.table("channels").set_index(["row", "formula"])
     expected = channels["appearance_energy_ev"].loc[list(zip(ions["row"], ions["formula"], strict=True))]

@@ -13,7 +13,7 @@ from screening.api.evaluation.cross_sections_data import BEB, MEASURED, Referenc
 from screening.api.models import Files, file_list
 from screening.api.predict import predictions
 from screening.chem.graphs import Graphs
-from screening.cross_sections.fast.models import load_model
+from screening.cross_sections.fast.models import MODELS, REPORT, load_model
 from screening.cross_sections.grid import ENERGIES_EV, REFERENCE_EV, total_at
 from screening.cross_sections.partials import CONSERVING
 from screening.cross_sections.species import FAST
@@ -63,7 +63,9 @@ def evaluate(
     points["spectrum_in_training"] = points["smiles"].map(in_training).fillna(False).astype(bool)
     for name in "predicted", "estimated":
         points[f"{name}_error"] = 100 * (points[f"{name}_a2"] / points["reference_a2"] - 1)
-    figures = pd.concat([pd.DataFrame(_figures(points)), estimator.held_out()], ignore_index=True)
+    # The copy of a model that a lake keeps has no report.
+    by_folds = [estimator.held_out()] if (MODELS.folder(model) / REPORT).is_file() else []
+    figures = pd.concat([pd.DataFrame(_figures(points)), *by_folds], ignore_index=True)
     return Evaluation(figures, _by_curve(points), points)
 
 

@@ -77,6 +77,8 @@ def _references(file: str | Path) -> Iterator[Reference]:
             structure = standardise(text)
         except Rejected:  # The tables have cations too.
             continue
+        if structure.notes:  # H3O+ would be taken for water.
+            continue
         elements = {symbol for symbol, _ in atoms_of(structure.formula)}
         kind = BEB if "model" in table else MEASURED
         own = [

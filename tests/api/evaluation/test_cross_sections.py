@@ -16,7 +16,9 @@ def test_errors_are_those_that_the_curves_were_given(tmp_path):
         }
     )
     others = pd.DataFrame({"SMILES": "[NH3]", "ion": "NH3++", "energy_eV": [40, 100], "sigma_A2": 0.01})
-    pd.concat([measured, others]).to_csv(tmp_path / "curves.csv", sep=";", index=False)
+    pd.concat([measured, others, measured.assign(SMILES="[NH4+]")]).to_csv(
+        tmp_path / "curves.csv", sep=";", index=False
+    )
     result = screening.evaluate("cross-sections", tmp_path)
     ammonia = result.figures.query("figure.str.startswith('ammonia')")
     assert list(ammonia["count"]) == [9, 9]

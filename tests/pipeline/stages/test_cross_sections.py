@@ -103,7 +103,7 @@ def test_calculated_results_come_before_estimates():
     assert columns.tables["rejects"]["reason"].to_pylist() == ["not converged: SCF"]
 
 
-@pytest.mark.parametrize(("name", "fewest"), [("plasma_gases", 58), ("greenhouse_ods_gases", 210)])
+@pytest.mark.parametrize(("name", "fewest"), [("plasma_gases", 58), ("greenhouse_ods_gases", 213)])
 def test_the_usual_gases_have_totals(data, name, fewest):
     totals = screening.predict(data / f"compounds/{name}.csv", stages="cross-sections", table="cross-sections")
     assert len(totals) >= fewest
