@@ -69,8 +69,8 @@ def prepare(graphs: Graphs, rows: NDArray[np.integer], shape: Shape, device_type
 def run(network: Network, chunk: Chunk) -> Amounts:
     features = chunk.features
     output = network(tensors(features, network.device), int(features["molecule_mass"].max()) + 1)
-    formulas = (features[f"formula_{name}"] for name in ("molecule", "counts", "fewest"))
-    return Amounts(chunk.rows, output.qualities.cpu().numpy(), *formulas, output.amounts.cpu().numpy())
+    owner, formulas, fewest = (features[f"formula_{name}"] for name in ("molecule", "counts", "fewest"))
+    return Amounts(chunk.rows, output.qualities.cpu().numpy(), owner, formulas, fewest, output.amounts.cpu().numpy())
 
 
 def draw(molecules: int, parts: Iterable[Amounts]) -> Inferred:

@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -107,9 +108,9 @@ def test_a_bad_setting_is_named(tmp_path, setting):
         read_recipe(tmp_path / "recipe.toml")
 
 
-def test_the_recipe_has_the_shape_of_the_shipped_model():
+def test_the_shipped_model_was_trained_with_its_recipe():
     recipe = read_recipe(Path(__file__).parents[3] / "jobs" / "train-ei-default.toml")
-    assert plan_of(recipe.settings).network.shape == load_model().network.shape
+    assert asdict(plan_of(recipe.settings)) == MODELS.manifest(MODELS.folder("default"))["plan"]
 
 
 def test_calibration_recovers_a_known_relation():
