@@ -12,6 +12,7 @@ FEWEST_MOLECULES = 15
 # Phosphorus compounds rearrange in many ways. Trained on about 90, models predict others badly and overrate them.
 _FEWEST_OF_CLASS = {"element P": 300}
 _NITROGEN, _OXYGEN = 7, 8
+_HALOGENS = (9, 17, 35, 53)
 
 
 def classes_of(graphs: Graphs) -> dict[str, NDArray[np.bool_]]:
@@ -23,6 +24,7 @@ def classes_of(graphs: Graphs) -> dict[str, NDArray[np.bool_]]:
         "radical": graphs.sum_atoms(graphs.radicals) > 0,
         "peroxide": np.bincount(graphs.bond_molecule, peroxide_bonds, len(graphs)) > 0,
         "nitrate": graphs.sum_atoms((graphs.element == _NITROGEN) & (oxygens >= 3)) > 0,
+        "hypervalent halogen": graphs.sum_atoms(np.isin(graphs.element, _HALOGENS) & (graphs.degree > 1)) > 0,
     }
     return classes | {f"element {symbol}": graphs.counts[:, at] > 0 for at, symbol in enumerate(ELEMENTS)}
 

@@ -135,7 +135,8 @@ def test_confidence_is_lower_for_a_complex_molecule(model):
 def test_unfamiliar_chemistry_is_flagged(model):
     prediction = predict(model, "CCO[O]", "CCOO", "CCO[N+](=O)[O-]", "CC[N+](=O)[O-]", "O=O", "CCO")
     assert prediction.outside_domain.tolist() == ["radical, peroxide", "peroxide", "nitrate", None, None, None]
-    assert predict(model, "CCOP(=O)(OCC)OCC", "CCI").outside_domain.tolist() == ["element P", None]
+    prediction = predict(model, "CCOP(=O)(OCC)OCC", "FCl(F)F", "CCI")
+    assert prediction.outside_domain.tolist() == ["element P", "hypervalent halogen", None]
 
 
 @pytest.mark.parametrize(
