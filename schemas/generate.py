@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from screening.lake.records import FORMAT, Batch, Manifest, Marker, ModelFiles
+from screening.lake.records import FORMAT, Batch, Counts, Manifest, Marker, ModelFiles
 from screening.lake.schema import ARRAYS, CHUNK_ROWS, TABLES
 from screening.lake.schema.declaration import Array
 from screening.pipeline.job import Job
@@ -33,7 +33,7 @@ def contract() -> dict[str, str]:
     arrays = {name: _described(array) for name, array in ARRAYS.items()}
     documents = {"lake.json": {"format": FORMAT, "tables": tables, "arrays": arrays}} | {
         f"{kind.__name__.lower()}.schema.json": TypeAdapter(kind).json_schema()
-        for kind in (Manifest, Batch, Marker, ModelFiles, Job)
+        for kind in (Manifest, Batch, Marker, ModelFiles, Counts, Job)
     }
     return {name: json.dumps(document, indent=2, ensure_ascii=False) + "\n" for name, document in documents.items()}
 

@@ -37,3 +37,9 @@ def demo_lake(scheduler, tmp_path_factory):
     return screening.run(
         DEMO, out, stages="ei", ei_model="paper", scheduler=scheduler, partition_size=16, progress=False
     )
+
+
+@pytest.fixture(autouse=True)
+def _hearing(caplog):
+    """A local cluster silences every handler of Dask's logger, and pytest's own is among them."""
+    caplog.handler.setLevel(0)

@@ -75,7 +75,17 @@ class Damaged(ScreeningError):
     """A fault in a stored file, rather than in reaching it."""
 
 
-Record = TypeVar("Record", Manifest, Batch, Marker, ModelFiles)
+@dataclass(frozen=True)
+class Counts:
+    """_commits/counts.json: the sums of a large lake's markers, by stage, so that `info` need not read each."""
+
+    partitions: dict[str, int]
+    results: dict[str, int]
+    rejects: dict[str, dict[str, int]]
+    bytes: dict[str, int]
+
+
+Record = TypeVar("Record", Manifest, Batch, Marker, ModelFiles, Counts)
 
 
 def checksum(content: bytes) -> str:

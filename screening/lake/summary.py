@@ -1,10 +1,13 @@
 """A lake's counts, from its markers."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 
+from screening.lake import layout, records
 from screening.lake.catalog import Catalog
+from screening.lake.records import Counts
 
 
 @dataclass(frozen=True)
@@ -29,18 +32,18 @@ class Summary:
 
 
 def summarise(catalog: Catalog) -> Summary:
-    stages = {}
-    for stage, numbers in catalog.committed.items():
-        markers = list(catalog.store.map(partial(catalog.marker, stage), numbers))
-        rejects = sum((Counter(marker.rejects) for marker in markers), Counter[str]())
-        stages[stage] = StageSummary(
-            len(markers),
+    counts = stored_counts(catalog) or count_markers(catalog, catalog.committed)
+    stages = {
+        stage: StageSummary(
+            counts.partitions[stage],
             sum(stage in lacking for lacking in catalog.missing.values()),
-            sum(marker.results for marker in markers),
-            dict(rejects.most_common()),
-            sum(marker.bytes for marker in markers),
+            counts.results[stage],
+            dict(Counter(counts.rejects[stage]).most_common()),
+            counts.bytes[stage],
             catalog.manifest.stages.get(stage, {}),
         )
+        for stage in catalog.stages
+    }
     return Summary(
         str(catalog.store.root),
         catalog.manifest.format,
@@ -50,3 +53,39 @@ def summarise(catalog: Catalog) -> Summary:
         [(batch.label, batch.rows) for batch in catalog.batches],
         stages,
     )
+
+
+def stored_counts(catalog: Catalog) -> Counts | None:
+    """None unless a run has left them, and they are of the partitions that are committed now."""
+    if not catalog.store.exists(layout.COUNTS):
+        return None
+    counts = records.load(Counts, catalog.store, layout.COUNTS)
+    return counts if counts.partitions == {stage: len(done) for stage, done in catalog.committed.items()} else None
+
+
+def count_markers(catalog: Catalog, partitions: dict[str, list[int]]) -> Counts:
+    counts = Counts({}, {}, {}, {})
+    for stage, numbers in partitions.items():
+        markers = list(catalog.store.map(partial(catalog.marker, stage), numbers))
+        counts.partitions[stage] = len(markers)
+        counts.results[stage] = sum(marker.results for marker in markers)
+        counts.rejects[stage] = _added(marker.rejects for marker in markers)
+        counts.bytes[stage] = sum(marker.bytes for marker in markers)
+    return counts
+
+
+def joined(parts: list[Counts]) -> Counts:
+    """Of several shares of the same stages."""
+    return Counts(
+        _added(part.partitions for part in parts),
+        _added(part.results for part in parts),
+        {stage: _added(part.rejects[stage] for part in parts) for stage in parts[0].rejects},
+        _added(part.bytes for part in parts),
+    )
+
+
+def _added(tallies: Iterable[dict[str, int]]) -> dict[str, int]:
+    total = Counter[str]()
+    for tally in tallies:
+        total.update(tally)
+    return dict(total)

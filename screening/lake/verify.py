@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from screening.lake.catalog import Catalog, Partition
 from screening.lake.models import KeptModel
 from screening.lake.records import PARSE, Damaged
 from screening.lake.store import Store
+from screening.lake.summary import count_markers, stored_counts
 
 # Every stage reads the parsed compounds, and these read more.
 _RESTS_ON = {"cross-sections": "ei"}
@@ -33,6 +35,7 @@ def problems(catalog: Catalog) -> Iterator[str]:
         yield "the lake has no input: run the same command again"
     yield from _check_arrays(catalog)
     yield from _check_models(catalog)
+    yield from _check_counts(catalog)
     yield from (f"{key} differs from what was committed" for key in _damaged_cache(store))
     if catalog.complete:
         # Plain readers take every file in a table's folder.
@@ -51,7 +54,7 @@ def withdraw_damaged(catalog: Catalog) -> None:
             for stage in reversed(catalog.stages):
                 if damaged & {stage, PARSE, _RESTS_ON.get(stage)}:
                     store.remove(layout.marker(stage, number))
-        store.each(store.remove, _damaged_cache(store))
+        store.each(store.remove, [layout.COUNTS, *_damaged_cache(store)])
 
 
 def _check_partitions(catalog: Catalog) -> Iterator[_Findings]:
@@ -98,6 +101,17 @@ def _check_arrays(catalog: Catalog) -> Iterator[str]:
         for field in "shape", "data_type", "chunk_grid", "fill_value":
             if stored.get(field) != wanted.get(field):
                 yield f"{key} has the wrong {field}"
+
+
+def _check_counts(catalog: Catalog) -> Iterator[str]:
+    try:
+        stored = stored_counts(catalog)
+    except Damaged:
+        yield f"{layout.COUNTS} is unreadable"
+        return
+    with suppress(Damaged):  # An unreadable marker has been named already.
+        if stored and stored != count_markers(catalog, catalog.committed):
+            yield f"{layout.COUNTS} differs from the markers"
 
 
 def _check_models(catalog: Catalog) -> Iterator[str]:

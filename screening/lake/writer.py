@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from screening.errors import ScreeningError
 from screening.lake import commits, layout, parquet, records, shards
 from screening.lake.catalog import Catalog
-from screening.lake.records import Batch, Manifest, ModelFiles
+from screening.lake.records import Batch, Counts, Manifest, ModelFiles
 from screening.lake.store import Location, Store
 
 
@@ -121,6 +121,13 @@ class Writer:
         batch = Batch(staged.label, staged.digest, first, staged.rows, staged.columns, checksums, derived_from)
         self.store.claim(self._stage(records.encode(batch)), layout.batch(len(catalog.batches)))
         self._batches = [*catalog.batches, batch]
+
+    def set_counts(self, counts: Counts | None) -> None:
+        """None withdraws them, as must be done before any marker is added."""
+        if counts:
+            self._replace(layout.COUNTS, records.encode(counts))
+        else:
+            self.store.remove(layout.COUNTS)
 
     def recover(self) -> None:
         """Finish or sweep what an interrupted run or append left behind."""

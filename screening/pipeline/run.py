@@ -11,6 +11,7 @@ from dask.system import CPU_COUNT
 from screening.errors import ScreeningError
 from screening.lake.catalog import Catalog
 from screening.lake.store import Location
+from screening.lake.summary import count_markers, joined
 from screening.lake.writer import Writer, writing
 from screening.pipeline.calculations import Limits, calculate
 from screening.pipeline.cluster import connect
@@ -27,6 +28,7 @@ from screening.pipeline.workers import Workers
 # Told the step, and how many of its rows are done and in all. The total is None while unknown.
 Progress = Callable[[str, int, int | None], None]
 
+MARKERS_A_TASK = 128  # Of each stage. A lake with no more than this needs no stored counts.
 _CALCULATIONS_AHEAD = 16  # One may take a thousand times as long as the next.
 
 
@@ -42,11 +44,11 @@ def run_job(job: Job, sources: list[Any], progress: Progress) -> Location:
         writer.recover()
         if not (lake := writer.catalog()).complete:
             progress("Starting workers", 0, None)
+            writer.set_counts(None)
             work = _work(job, lake)
             count = job.workers or _useful_workers(lake, work)
             with connect(job.scheduler, count, [writer.store.root], local_gpu=job.device == "cuda") as client:
                 _Run(Workers(client, wants_gpus(client, job, work)), work, writer, progress).finish(lake)
-            writer.recover()
         return writer.store.root
 
 
@@ -78,6 +80,9 @@ class _Run:
         if scheme := lake.manifest.derivatize:
             self._list_derivatives(self.writer.catalog(), scheme)
             self._compute(self.writer.catalog(), "Derivatives")
+        self.writer.recover()
+        if len(lake.partitions) > MARKERS_A_TASK:
+            self._count(self.writer.catalog())
 
     def _compute(self, lake: Catalog, what: str, but: str | None = None) -> None:
         lacking = {number: [stage for stage in stages if stage != but] for number, stages in lake.missing.items()}
@@ -99,6 +104,14 @@ class _Run:
             records = chain.from_iterable(in_order(self.workers, partial(list_derivatives, self.work, scheme), parents))
             staged = self.writer.stage_input(f"{batch.label} {scheme}", records, lake.manifest.partition_size, DECLARED)
             self.writer.add_batch(staged, derived_from=number)
+
+    def _count(self, lake: Catalog) -> None:
+        """On S3, the client would take longer to read every marker than a large cluster took to make them."""
+        shares = (
+            {stage: done[start : start + MARKERS_A_TASK] for stage, done in lake.committed.items()}
+            for start in range(0, len(lake.partitions), MARKERS_A_TASK)
+        )
+        self.writer.set_counts(joined(list(in_order(self.workers, partial(count_markers, lake), shares))))
 
     def _follow(self, what: str, amounts: Iterator[float], total: int) -> None:
         if not total:

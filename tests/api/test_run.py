@@ -149,3 +149,18 @@ def test_odd_frames_keep_every_row(run):
     assert lake.table("rejects")[["row", "reason"]].values.tolist() == [[1, "no structure"]]
     with pytest.raises(screening.ScreeningError, match="whole numbers"):
         lake.spectra([True, False, True])
+
+
+def test_a_large_lake_keeps_the_sums_of_its_markers(run, monkeypatch):
+    monkeypatch.setattr("screening.pipeline.run.MARKERS_A_TASK", 2)
+    lake = run(compound_list(70), partition_size=16)
+    counts = lake.path / "_commits/counts.json"
+    stored, content = lake.info(), counts.read_text()
+    assert lake.verify() == []
+    counts.write_text(content.replace('"parse": 5', '"parse": 4'))  # No longer of this lake, so not used.
+    assert screening.open_lake(lake.path).info() == stored
+    counts.write_text(content.replace(f'"ei": {stored.stages["ei"].results}', '"ei": 1'))
+    assert screening.open_lake(lake.path).info().stages["ei"].results == 1
+    assert lake.verify(repair=True) == ["_commits/counts.json differs from the markers"]
+    assert screening.open_lake(lake.path).info() == stored
+    assert run(["CCO"], append=True).info().stages["ei"].results == stored.stages["ei"].results + 1

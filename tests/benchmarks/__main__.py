@@ -26,6 +26,7 @@ PARTS = {
     "partitions": size.tiny_partitions,
     "store": lambda: script("store"),
     "search": search,
+    "page": lambda: script("page", SCRATCH / "moses"),
     "files": lambda: script("files", data("ei/massbank_test.msp"), data("compounds/moses.smi.gz")),
 }
 
