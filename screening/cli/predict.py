@@ -42,6 +42,7 @@ def predict(
     from screening.api.export import wanted_curves
     from screening.api.predict import MAIN_TABLES, job_for, predictions, shown_stages
     from screening.api.views import write_results
+    from screening.formats.output import check_output, format_of
     from screening.report.terminal import describe_prediction
 
     if files := [name for name in structures if "." in name and os.path.isfile(name)]:  # noqa: PTH113
@@ -51,8 +52,8 @@ def predict(
     stages = shown_stages(job)
     if out and len(stages) > 1 and not (table or curves):
         raise ScreeningError("A file holds the results of one stage: choose them with --table.")
+    check_output(out or "-", overwrite)
     if plot:
-        from screening.formats.output import check_output, format_of
         from screening.report.style import PLOT_FORMATS
 
         format_of(plot, PLOT_FORMATS, None)

@@ -45,12 +45,15 @@ def with_outcomes(catalog: Catalog, limits: Limits, stage: "CrossSections", rows
     return rows.append_column("calculated", pa.array(texts, pa.string()))
 
 
-def calculate(catalog: Catalog, limits: Limits, calculation: Calculation) -> dict:
+def calculate(catalog: Catalog, limits: Limits, calculation: Calculation, again: bool = False) -> dict:
     key, key_of_failure = calculation.keys(limits)
     engine = _Engine()
     try:
         outcome = try_isolated(engine, engine.calculate, (calculation, _Fragments(catalog)), *limits)
     except Failed as failure:
+        # A batch system ends a job by signalling all its processes, which is not the molecule's fault.
+        if str(failure).startswith("crashed") and not again:
+            return calculate(catalog, limits, calculation, again=True)
         key, outcome = key_of_failure, {"rejected": str(failure)}
     cache.put(catalog, key, outcome)
     return outcome

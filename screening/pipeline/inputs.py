@@ -21,7 +21,7 @@ from screening.pipeline.job import Job
 DECLARED = [*TABLES["compounds"].schema.names, *MEASUREMENT]
 # Names that a user's column would share with ours in some export or hit table.
 _RESERVED = {*DECLARED, *(name for table in TABLES.values() for name in table.schema.names)}
-_RESERVED |= {"query", "rank", "score", "intensity", "peaks"}
+_RESERVED |= {"query", "rank", "score", "intensity", "peaks", "cims", "cross-sections"}
 _STRUCTURES = ("smiles", "inchi", "molblock")
 _FILE_NAME = re.compile(r"\.([a-z]{3,}|gz|bz2|sd|pq|CSV|TSV|TXT|SMI|SDF|XLSX|MSP)$|^-$")
 

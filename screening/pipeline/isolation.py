@@ -103,7 +103,7 @@ class _Child:
         with theirs:
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-c", f"from {__name__} import serve; serve({theirs.fileno()})"],
-                stdin=subprocess.DEVNULL,
+                stdin=subprocess.PIPE,  # Never written: it closes when this process ends.
                 pass_fds=[theirs.fileno()],
                 env=os.environ | CHILD_ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
                 start_new_session=True,  # Ctrl-C must not look like a crash.
@@ -146,6 +146,7 @@ def serve(descriptor: int) -> None:
     """The child's loop. It ends when the parent does."""
     gc.set_threshold(50_000)  # At the default, a fifth of importing torch is spent looking for garbage.
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     with Connection(descriptor) as connection, suppress(EOFError, ConnectionError):
         while True:
             function, arguments, time_limit = connection.recv()
@@ -161,3 +162,9 @@ def serve(descriptor: int) -> None:
             signal.setitimer(signal.ITIMER_REAL, 0)
             connection.send(reply)
     os._exit(0)  # Unloading torch takes a second that someone may be waiting for.
+
+
+def _end_with_parent() -> None:
+    """Or an ab initio calculation would outlive Ctrl-C by up to an hour."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)

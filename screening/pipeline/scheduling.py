@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from distributed import Future
+from distributed import Future, KilledWorker
 
 from screening.lake.catalog import Partition
 from screening.pipeline.routing import submit_partition
@@ -18,6 +18,7 @@ SMALLEST_PIECE = 128
 _PIECES_PER_THREAD = 4
 _MOST_PIECES = 256  # Beyond this, submitting them takes longer than sharing saves.
 _TASKS_PER_THREAD = 2
+_MOST_BLAMES = 3
 
 
 @dataclass(eq=False)
@@ -29,6 +30,7 @@ class _Flight:
     rows_left: float
     hosts: list[str] = field(default_factory=list)
     by_gpu: bool = False
+    blames: int = 0
     tasks: list[Future] = field(default_factory=list)  # Those that have not ended.
 
 
@@ -38,14 +40,18 @@ def run_partitions(workers: Workers, work: Work, todo: list[tuple[Partition, lis
     flying: set[_Flight] = set()
     flight_of: dict[Future, _Flight] = {}
     ended, load = SimpleQueue[Future](), Counter[str]()
+
+    def start_again(flight: _Flight) -> None:
+        workers.client.cancel(flight.tasks)
+        for task in flight.tasks:
+            del flight_of[task]
+        flying.remove(flight)
+        load.subtract(flight.hosts)
+        waiting.appendleft(flight)
+
     while waiting or flying:
         for flight in _stranded(flying, workers) if workers.refresh() else ():
-            workers.client.cancel(flight.tasks)
-            for task in flight.tasks:
-                del flight_of[task]
-            flying.remove(flight)
-            load.subtract(flight.hosts)
-            waiting.appendleft(flight)
+            start_again(flight)
         while waiting and len(flying) < _TASKS_PER_THREAD * len(workers.slots):
             pieces = _pieces(len(waiting), len(todo), len(workers.slots))
             flying.add(flight := waiting.popleft())
@@ -62,10 +68,19 @@ def run_partitions(workers: Workers, work: Work, todo: list[tuple[Partition, lis
         with suppress(Empty):
             if (task := ended.get(timeout=SECONDS_BETWEEN_LOOKS)) not in flight_of:
                 continue
-            flight = flight_of.pop(task)
-            # If a piece fails, so does the partition's last task.
-            if task is flight.tasks[-1] and task.status != "finished":
-                task.result()
+            flight = flight_of[task]
+            # If a piece fails, so does the partition's last task. One that is "lost" had finished.
+            if task is flight.tasks[-1] and task.status in ("error", "cancelled"):
+                try:
+                    task.result()
+                except KilledWorker:
+                    # When many workers leave together, Dask passes a task from one to the next and then blames it.
+                    flight.blames += 1
+                    if flight.blames == _MOST_BLAMES:
+                        raise
+                    start_again(flight)
+                    continue
+            del flight_of[task]
             rows = flight.rows_left / len(flight.tasks)
             flight.rows_left -= rows
             flight.tasks.remove(task)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from screening.api.cross_sections import summary
 from screening.api.views import Results
+from screening.report.wording import number
 
 _IONS_SHOWN = 12
 _BAR_WIDTH = 40
@@ -42,10 +43,10 @@ def _cims(results: Results) -> Iterator[str]:
     yield f"CIMS, {' and '.join(dict.fromkeys(line['basis'] for line in lines))}"
     yield f"{'m/z':>10}  {'ion':<18}{'reagent':<10}p_detect  log_signal"
     for line in lines:
-        mz = "" if line["mz"] is None else f"{line['mz']:.4f}"
-        signal = "" if line["log_signal"] is None else f"{line['log_signal']:.2f}"
+        mz, signal = number(line["mz"], ".4f"), number(line["log_signal"], ".2f")
+        chance = number(line["p_detect"], ".2f")
         flag = f"  outside the training domain: {line['outside_domain']}" if line["outside_domain"] else ""
-        yield f"{mz:>10}  {line['ion'] or '':<18}{line['reagent']:<10}{line['p_detect']:8.2f}{signal:>12}{flag}"
+        yield f"{mz:>10}  {line['ion'] or '':<18}{line['reagent']:<10}{chance:>8}{signal:>12}{flag}"
 
 
 def _cross_sections(results: Results) -> Iterator[str]:

@@ -163,4 +163,4 @@ def test_a_large_lake_keeps_the_sums_of_its_markers(run, monkeypatch):
     assert screening.open_lake(lake.path).info().stages["ei"].results == 1
     assert lake.verify(repair=True) == ["_commits/counts.json differs from the markers"]
     assert screening.open_lake(lake.path).info() == stored
-    assert run(["CCO"], append=True).info().stages["ei"].results == stored.stages["ei"].results + 1
+    assert run(["ClC(Cl)Cl"], append=True).info().stages["ei"].results == stored.stages["ei"].results + 1

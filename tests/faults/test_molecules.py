@@ -1,6 +1,8 @@
 """Molecules and files that would bring a run down."""
 
 import gzip
+import subprocess
+import sys
 
 import pyarrow as pa
 import pytest
@@ -64,3 +66,14 @@ def test_a_broken_file_is_refused_whole(tmp_path, content, cause):
     (message,) = command(*run_arguments(source, tmp_path / "lake", partition_size=8192)).stderr.splitlines()
     assert cause in message
     assert list(tmp_path.iterdir()) == [source]
+
+
+def test_a_busy_subprocess_ends_with_its_worker():
+    script = (
+        "import os, threading, time\nfrom screening.pipeline.isolation import call_isolated\n"
+        "print(call_isolated(os.getpid), flush=True)\n"
+        "threading.Timer(0.5, os._exit, [0]).start()\ncall_isolated(time.sleep, 1000)"
+    )
+    # The output is at its end only once the subprocess, which shares it, has gone too.
+    worker = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
+    assert (worker.stdout.strip().isdigit(), worker.stderr) == (True, "")
