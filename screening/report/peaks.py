@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -35,13 +35,9 @@ class Assigned:
         if not self.ions:
             return "no hit"
         best = self.ions[0][0]
-        return (
-            "by mass alone"
-            if best["basis"] == MASS_ALONE
-            else "main peak"
-            if best["abundance"] == 1
-            else "isotopologue"
-        )
+        if best["basis"] == MASS_ALONE:
+            return "by mass alone"
+        return "main peak" if best["abundance"] == 1 else "isotopologue"
 
 
 class PeakHits:
@@ -72,10 +68,11 @@ class PeakHits:
         for kind, colour in _KINDS.items():
             if len(mz := np.array([peak.mz for peak in self.peaks if peak.kind == kind and peak.mz > 0])):
                 face = "none" if kind == "no hit" else colour
-                style = {"color": colour, "markerfacecolor": face, "markersize": 4.5, "alpha": 0.85}
+                style: dict[str, Any] = {"color": colour, "markerfacecolor": face, "markersize": 4.5, "alpha": 0.85}
                 axes.plot(mz, mz - mz.round(), "o", label=f"{kind} ({len(mz):,})", **style)
         axes.set(xlabel="m/z", ylabel="Mass defect (Da)")
-        axes.legend(frameon=False, fontsize=9, labelcolor=INK, loc="upper left", bbox_to_anchor=(1, 1))
+        if axes.lines:
+            axes.legend(frameon=False, fontsize=9, labelcolor=INK, loc="upper left", bbox_to_anchor=(1, 1))
         tidy(axes)
 
 

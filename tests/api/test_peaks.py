@@ -90,6 +90,13 @@ def test_isotopologues_are_named_and_say_whether_their_main_peak_is_listed(lake)
     assert hits["main_peak_listed"].tolist() == [False] * 5 + [True] * 2
 
 
+def test_a_label_without_a_sign_is_remarked_on_where_it_could_be_a_molecule(lake, caplog):
+    with caplog.at_level(logging.WARNING, "screening"):
+        assert len(lake.assign(["C3H7O", "C3H7O+"], reagent="H3O+")) == 4
+        assert len(lake.assign("C10H16O3Br", reagent="Br-")) == 4
+    assert caplog.messages == ["Read as the whole ion, not as the molecule, though it has no sign: 'C3H7O'."]
+
+
 def test_a_label_matches_its_own_ion_whatever_the_tolerance(lake):
     listed = pd.DataFrame({"ion": ["(H)C3H6O", "C3H7O-", "C2H7N2+"], "x0": [59.049690, 59.0502, 59.0604]})
     for ppm in 1, 1000:
@@ -171,8 +178,9 @@ def test_each_peak_without_a_hit_is_named_with_the_cause(lake, caplog):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"reagent": "bromide"}, "not a reagent ion"),
+        ({"reagent": "acetone"}, "not a reagent ion"),
         ({"reagent": "Cl"}, "with its sign"),
+        ({"reagent": None}, "needs its reagent"),
         ({"ppm": 0}, "mass tolerance"),
         ({"top": 0}, "--top"),
         ({"loss": "steam"}, "as a loss"),
@@ -185,6 +193,11 @@ def test_each_peak_without_a_hit_is_named_with_the_cause(lake, caplog):
 def test_mistakes(lake, options, cause):
     with pytest.raises(ScreeningError, match=cause):
         lake.assign(**{"peaks": 263.0288, "reagent": "Br-"} | options)
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_no_hits_give_an_empty_plot(lake):
+    assert not screening.show(lake.assign(1.5, reagent="Br-")).figure().axes[0].lines
 
 
 def test_coverage_counts_what_the_table_says(lake):
@@ -204,6 +217,13 @@ def test_coverage_counts_what_the_table_says(lake):
 def test_coverage_by_amount(lake):
     shares = lake.coverage(weight_by="conc", formula=["CH4", "C3H6O"]).set_index("reagents")["share"]
     assert (shares["H3O+"], shares["none"]) == pytest.approx((110 / 610, 500 / 610))
+
+
+def test_coverage_of_an_incomplete_lake_is_that_of_its_finished_part(lake, tmp_path):
+    copy = shutil.copytree(lake.path, tmp_path / "lake")
+    max((copy / "_commits/cims").iterdir()).unlink()  # that of water
+    counts = screening.open_lake(copy).coverage().set_index("reagents")["compounds"]
+    assert (counts["no result"], counts["any"] + counts["none"]) == (2, len(COMPOUNDS) - 4)
 
 
 def test_a_lake_says_which_stage_it_lacks(lake, demo_lake):

@@ -87,21 +87,18 @@ def _reagents(lake: Lake) -> dict[str, str | None]:
 def _detections(
     lake: Lake, reagents: dict[str, str | None], lowest: float, filters: dict[str, Any], columns: list[str | None]
 ) -> Iterator[tuple[pa.Table, NDArray[np.bool_], NDArray[np.bool_]]]:
-    """For each partition: its compounds that pass, which have a result, and which reagents detect each."""
+    """For each finished partition: its compounds that pass, which have a result, and which reagents detect each."""
     if not 0 < lowest <= 1:
         raise ScreeningError(f"{lowest} is not a probability: give --min-p-detect above 0 and up to 1.")
     reader, chosen = lake.reader, Filters.parse(filters, [lake.catalog])
-    for partition in own_partitions(lake.catalog):
+    for partition in (each for each in own_partitions(lake.catalog) if "cims" in lake.catalog.done(each)):
         compounds = reader.table("compounds", partition, [name for name in columns if name])
         if chosen:
             compounds = compounds.filter(np.isin(addresses(compounds), chosen.rows(reader, partition)))
         rows, seen = addresses(compounds), np.zeros((len(compounds), len(reagents)), bool)
-        assessed = np.zeros(len(compounds), bool)
-        if "cims" in lake.catalog.done(partition):
-            stored = reader.table("cims", partition, ["p_detect"])
-            known = addresses(stored)[:: len(reagents)]  # A compound's lines are adjacent, in the reagents' order.
-            assessed = np.isin(rows, known)
-            seen[assessed] = (floats(stored["p_detect"]).reshape(-1, len(reagents)) >= np.float32(lowest))[
-                np.isin(known, rows)
-            ]
+        stored = reader.table("cims", partition, ["p_detect"])
+        known = addresses(stored)[:: len(reagents)]  # A compound's lines are adjacent, in the reagents' order.
+        detected = floats(stored["p_detect"]).reshape(-1, len(reagents)) >= np.float32(lowest)
+        assessed = np.isin(rows, known)
+        seen[assessed] = detected[np.isin(known, rows)]
         yield compounds, assessed, seen[:, list(map(bool, reagents.values()))]

@@ -53,7 +53,7 @@ def assignments(
         raise ScreeningError(f"{ppm} ppm is not a mass tolerance: give --ppm above 0 and up to 1000.")
     if top is not None and not (isinstance(top, int | np.integer) and top >= 1):
         raise ScreeningError(f"Cannot list {top} compounds a formula: give --top 1 or more.")
-    if not len(reagent):
+    if not _several(reagent):
         raise ScreeningError(
             f"A peak look-up needs its reagent ion: give --reagent {', '.join(REAGENT_IONS)} or another."
         )
@@ -172,13 +172,16 @@ def _remarks(peaks: list[Peak], channels: list[Channel], found: Matches, ppm: fl
     remarks, assigned = Remarks(), set(found.peak.tolist())
     # An m/z with a hit may end in zeros by chance, so there the most precise one says how the list was written.
     finest = min((peak.rounding for peak in peaks if peak.mz > 0), default=0)
+    # With H3O+, the molecule C10H16O3 would pass for the ion of the radical C10H15O3.
+    could_be_neutral = any(elements_of(each.gained).keys() <= set("CHNO") for each in channels)
     for number, peak in enumerate(peaks):
         if not peak.label and not peak.mz > 0:
             remarks.add("Skipped, as neither an m/z nor an ion's formula", peak.name)
         elif not peak.label and (finest if number in assigned else peak.rounding) > ppm * 1e-6 * peak.mz:
             remarks.add(f"Rounded by more than {ppm:g} ppm, so give more decimals or a wider --ppm", peak.name)
         elif number in assigned:
-            continue
+            if peak.label and not peak.label.charge and not peak.mz > 0 and could_be_neutral:
+                remarks.add("Read as the whole ion, not as the molecule, though it has no sign", peak.name)
         elif peak.label and all(peak.label.charge == -channel.charge for channel in channels):
             remarks.add("No hits, since the label's charge is not the reagent's", peak.name)
         elif peak.label and not any(elements_of(each.gained) <= elements_of(peak.label.atoms) for each in channels):

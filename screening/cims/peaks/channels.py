@@ -8,12 +8,21 @@ from typing import NamedTuple, Self
 
 from screening.chem.formulas import ELECTRON_MASS, ELEMENTS
 from screening.cims.adducts import KNOWN_IONS, Adduct
-from screening.cims.peaks.labels import Atoms, as_formula, atoms_in, mass_of_atoms, read_label
+from screening.cims.peaks.labels import Atoms, Label, as_formula, atoms_in, mass_of_atoms, read_label
 from screening.errors import ScreeningError
 from screening.formats.text import excerpt
 
 LOSSES = ("H2O", "H2O2", "HNO3")
 _NOTATION = re.compile(r"\[?M[-+\]]")
+_NAMES = {
+    "bromide": "Br-",
+    "superoxide": "O2-",
+    "hydronium": "H3O+",
+    "iodide": "I-",
+    "nitrate": "NO3-",
+    "ammonium": "NH4+",
+}
+_FORMULAS = {"AceH+": "C3H7O+"}
 _ONE_GAIN = re.compile(r"\[M\+([^-+]+)\]([-+])")
 
 
@@ -54,17 +63,20 @@ def channels_of(reagents: Iterable[str], losses: Iterable[str], stored: Mapping[
     neutrals = [name for loss in losses for name in _losses(loss)]
     channels = [_channel(reagent, stored) for reagent in reagents]
     channels += [channel.losing(neutral) for channel in channels for neutral in neutrals]
-    return list({(channel.notation, channel.reagent): channel for channel in channels}.values())
+    # Of Br- and [M+Br]-, which are one ion, the one with predictions stays.
+    last = sorted(channels, key=lambda channel: channel.predicted)
+    return list({(channel.notation, channel.reagent): channel for channel in channels + last}.values())
 
 
 def _channel(reagent: str, stored: Mapping[str, Channel | None]) -> Channel:
     text = "".join(unicodedata.normalize("NFKC", reagent).replace("−", "-").replace("–", "-").split())  # noqa: RUF001
-    if name := _named(text, stored):
+    usual = _usual(text)
+    if name := _named(text, stored) or next((each for each in stored if _usual(each) == usual), None):
         if (channel := stored[name]) is None:
             raise ScreeningError(f"The lake's model does not say which ion {name} forms: give one, such as [M+H]+.")
         return channel._replace(reagent=name, predicted=True)
-    if name := _named(text, KNOWN_IONS):
-        return Channel.of(KNOWN_IONS[name])._replace(reagent=name)
+    if usual in KNOWN_IONS:
+        return Channel.of(KNOWN_IONS[usual])._replace(reagent=usual)
     if gain := _ONE_GAIN.fullmatch(text):
         text = gain[1] + gain[2]
     elif _NOTATION.match(text):
@@ -76,6 +88,17 @@ def _channel(reagent: str, stored: Mapping[str, Channel | None]) -> Channel:
         f"{excerpt(reagent)} is not a reagent ion: choose from {', '.join({**stored, **KNOWN_IONS})}, "
         "or write another with its sign, like Cl- or [M-H]-."
     )
+
+
+def _usual(text: str) -> str:
+    """A known reagent's own name. Else O2•- or (CH3)2COH+ would be taken for an adduct of those atoms."""
+    ion = read_label(text)
+    alike = (name for name in KNOWN_IONS if ion and _same(ion, read_label(_FORMULAS.get(name, name))))
+    return _NAMES.get(text.lower()) or _named(text.replace("0", "O"), KNOWN_IONS) or next(alike, text)
+
+
+def _same(one: Label, other: Label | None) -> bool:
+    return other is not None and (one.atoms, one.charge) == (other.atoms, other.charge)
 
 
 def _named(text: str, names: Iterable[str]) -> str | None:

@@ -16,6 +16,7 @@ _RAISED_ISOTOPE = re.compile(r"([⁰¹²³⁴-⁹]+)([A-Z][a-z]?)")
 _OTHER_ISOTOPE = re.compile(r"[j^](\d+)([A-Z][a-z]?)|\((\d+)([A-Z][a-z]?)\)|\[(\d+)\]([A-Z][a-z]?)")
 _ANY_CASE = re.compile("|".join(sorted(ELEMENTS, key=len, reverse=True)), re.IGNORECASE)
 _CHARGE = re.compile(r"\(([-+])\)|\^?([-+])(?=$|[()\]·•∙⋅.*_])")
+_REMARK = re.compile(r"(?<=[-+]) ?[(\[](?=[^)\]]*[a-z]{2})[^\d()\[\]]+[)\]]$")  # as in C3H7O+ (ppb)
 _TOKEN = re.compile(
     r"(?:\[(?P<number>\d{1,3})(?P<isotope>[A-Z][a-z]?)\]|(?P<symbol>[A-Z][a-z]?)|(?P<close>[)\]]))(?P<count>\d{0,3})"
     r"|(?P<open>[(\[])|(?P<joint>[-+·•∙⋅.*_ ]|^)(?P<times>\d?)(?=[A-Z(\[])"
@@ -33,11 +34,14 @@ class Label(NamedTuple):
 @lru_cache(maxsize=4096)
 def read_label(text: str) -> Label | None:
     """None if the text is not the formula of a singly charged ion."""
-    if len(text) > _LONGEST:
+    if len(text) > _LONGEST or len(text.strip().splitlines()) > 1:
         return None
     text = unicodedata.normalize("NFKC", _RAISED_ISOTOPE.sub(r"[\1\2]", text))
     text = re.sub(r" ?([^\w ()\[\]]) ?", r"\1", " ".join(re.sub("[−–‐]", "-", text).split()))  # noqa: RUF001
+    text = _REMARK.sub("", text)
     signs = ["".join(found) for found in _CHARGE.findall(text)]
+    if not signs and sum(bool(re.search(r"C\d*H", word)) for word in text.split()) > 1:  # A list, not a cluster.
+        return None
     text = _OTHER_ISOTOPE.sub(r"[\1\2\3\4\5\6]", _CHARGE.sub("", text).rstrip("·•∙⋅.*"))
     # Without a count or a sign, a word such as "ions" is not a formula.
     spellings = [text, _ANY_CASE.sub(lambda symbol: symbol[0].capitalize(), text)]

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from screening.cims.peaks.labels import read_label
-from screening.cims.peaks.rows import SAMPLE_ROWS, Peak, Row, is_peak, peak_of, peaks_of_rows
+from screening.cims.peaks.rows import SAMPLE_ROWS, Peak, Row, heads_a_spectrum, is_peak, peak_of, peaks_of_rows
 from screening.errors import ScreeningError
 from screening.formats.text import FilePath, blocks, extension, label, lines, open_bytes
 
@@ -97,6 +97,9 @@ def _of_lines(text: Iterator[str], source: str) -> Iterator[Peak]:
     mark = next(
         (each for each in "\t;|" if 2 * sum(each in line for line in holding[each]) >= len(holding[mark])), mark
     )
+    # Under m/z,intensity, 263,1520 is two numbers.
+    if any(mark not in line and heads_a_spectrum(line.split(",")) for line in head):
+        mark = ","
     whole = chain(head, text)
     return peaks_of_rows(map(str.split, whole) if mark == " " else _separated(whole, mark, source), source)
 

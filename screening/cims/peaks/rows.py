@@ -16,14 +16,20 @@ SAMPLE_ROWS = 200
 _SAME_ION = 0.02  # Da between a label and the m/z beside it
 
 _THOUSANDS = r"\d(?:,(?=\d{3}\.)|[.\s'](?=\d{3},)|\s(?=\d{3}\.))\d{3}"  # only where decimals follow
-_NUMBER = re.compile(rf"(?:m/?z[ =:]*)?({_THOUSANDS}|\d+)(?:[.,](\d*))?(e[-+]?\d+)?(?: ?(?:th|da|u))?", re.IGNORECASE)
+_NUMBER = re.compile(
+    rf"(?:m/?z[ =:_]*|m(?=\d+[.,]))?({_THOUSANDS}|\d+)(?:[.,](\d*))?(e[-+]?\d+)?(?: ?(?:th|da|u))?", re.IGNORECASE
+)
+_CELL_ERROR = re.compile(r"#N/A|#[A-Z/0]+[!?]")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 # Headings by their letters and digits, best first. Tofware's are `x0` and `ion`.
 _MZ_HEADINGS = (
-    r"(obs|meas|exp).*(mz|mass).*|(mz|mass)(obs|meas|exp).*",
+    r"(obs|meas|exp|fit).*(mz|mass).*|(mz|mass)(obs|meas|exp|fit).*",
     r"(mz|moverz|masstocharge(ratio)?|mq)(th|da|amu|u|values?)?|x0|xcent(er|re)",
-    r"(?!.*(err|diff|delta|width|tol|min|max))(.*mz.*|(exact|accurate|ion|peak)?mass(es)?(th|da|amu|u)?|peaks?)",
+    r"(?!.*(err|diff|delta|width|tol|min|max))(.*mz.*|(exact|accurate|ion|peak)?mass(es)?(th|da|amu|u)?)",
+    "peaks?",  # Whole numbers there only count them.
 )
+_AMOUNT = r".*(intens|signal|area|height|counts|cps|conc|abund|ions?persec).*"
+_TIME = r".*(time|date|utc|cycle).*|t(s|series|start|stop|cent(er|re))?"
 _LABEL_HEADINGS = (r"(ion|peak)(s|labels?|formula)?|labels?", r".*formula.*|composition|assignment", "(peak)?name|tag")
 
 Row = Sequence[str]
@@ -43,6 +49,9 @@ def peaks_of_rows(given: Iterable[Row], source: str) -> Iterator[Peak]:
     if across := _across(sample):
         yield from (peak_of(cell, cell) for cell in across)
         return
+    if _is_wrapped(sample):
+        yield from (peak_of(cell, cell) for row in chain(sample, rows) for cell in row if cell)
+        return
     place = _header(sample)
     names, sample = ([], sample) if place is None else (sample[place], sample[place + 1 :])
     behind_hash = names[:1] == ["#"] and len(names) > max(map(len, sample))
@@ -53,33 +62,44 @@ def peaks_of_rows(given: Iterable[Row], source: str) -> Iterator[Peak]:
         if peak.label or peak.mz > 0:
             yield peak
         elif place is not None or re.search(r"\d", "".join(row)):  # Otherwise it is a title or a heading.
-            yield Peak(" ".join(filter(None, cells)) or " ".join(row))
+            yield Peak(" ".join(dict.fromkeys(filter(None, cells))) or " ".join(row))
 
 
 def _is_remark(row: Row) -> bool:
     if letters(row[0]) in ("total", "sum") and any(map(_is_mz, row)):
         return True
-    return row[0].startswith("#") and row[0] != "#N/A" and _headed(row, _MZ_HEADINGS + _LABEL_HEADINGS) is None
+    return row[0].startswith("#") and not _CELL_ERROR.fullmatch(row[0]) and not _has_heading(row)
 
 
 def _across(sample: list[Row]) -> Row | None:
     """Peaks that lie along one row: a typed list, or the headings of a table of time series."""
-    labelled = [[cell for cell in row if _is_label(cell)] for row in sample]
-    if len(sample) == 1 and all(map(is_peak, sample[0])):
-        is_pair = any(peak_of(*pair).label for pair in permutations(sample[0][:2], 2) if _is_mz(pair[0]))
-        return None if is_pair else sample[0]
-    if sum(map(bool, labelled)) == 1 and len(widest := max(labelled, key=len)) > 1 and _header(sample) is None:
-        return widest
+    if len(sample) == 1 and all(map(is_peak, cells := list(filter(None, sample[0])))):
+        is_pair = any(peak_of(*pair).label for pair in permutations(cells[:2], 2) if _is_mz(pair[0]))
+        return None if is_pair else cells
+    if _header(sample) is not None:
+        return None
+    labelled = sum(any(map(_is_label, row)) for row in sample)
+    # A title may name ions or numbers too, but has no column of values under each of its words.
+    for row in (row for row in sample if sum(map(bool, row)) <= len(sample[-1])):
+        peaks, timed = list(filter(is_peak, row)), _headed(row[:1], [_TIME]) is not None
+        labels = sum(map(_is_label, peaks))
+        if (labelled == 1 and labels > 1) or (timed and (labels or len(peaks) > 1)):
+            return peaks
     return None
+
+
+def _is_wrapped(sample: list[Row]) -> bool:
+    """A list with several peaks on a line. In a table, a line's labels are of one ion, and lines are of one length."""
+    lines = [[peak_of(cell, cell) for cell in row if cell] for row in sample]
+    if all(peak.label and peak.label.charge for line in lines for peak in line):
+        return any(len({round(peak.label.mass, 3) for peak in line if peak.label}) > 1 for line in lines)
+    lengths = set(map(len, lines))
+    return len(lengths) > 1 and max(lengths) > 2 and all(0 < peak.rounding < 1e-3 for line in lines for peak in line)
 
 
 def _header(sample: list[Row]) -> int | None:
     """The row that has a known heading and no peak. A title may too, but it is not as wide as the table."""
-    found = [
-        place
-        for place, row in enumerate(sample[:-1])
-        if _headed(row, _MZ_HEADINGS + _LABEL_HEADINGS) is not None and not any(map(_is_mz, row))
-    ]
+    found = [place for place, row in enumerate(sample[:-1]) if _has_heading(row) and not any(map(_is_mz, row))]
     widths = [len(row) if any(map(_is_mz, row)) else 0 for row in sample]
     width = mode(filter(None, widths)) if any(widths) else len(sample[-1]) if sample else 0
     found = [place for place in found if not any(widths) or place < widths.index(width)]
@@ -91,22 +111,25 @@ def _columns(names: Row, sample: list[Row], source: str) -> tuple[int | None, in
     columns = list(zip_longest(*sample, fillvalue=""))
     labels = [sum(map(_is_label, cells)) for cells in columns]
     numeric = [place for place, cells in enumerate(columns) if any(map(_is_mz, cells))]
-    text = _headed(names, _LABEL_HEADINGS, [place for place, count in enumerate(labels) if count])
+    text = named = _headed(names, _LABEL_HEADINGS, [place for place, count in enumerate(labels) if count])
     if text is None and any(labels):
         text = labels.index(max(labels))
     mz = _headed(names, _MZ_HEADINGS, numeric)
+    if mz is None:  # At unit mass it has no decimals, but the intensities may.
+        whole = (place for place, cells in enumerate(columns) if any(map(_NUMBER.fullmatch, cells)))
+        mz = _headed(names, _MZ_HEADINGS[:-1], whole)
+    numeric = [place for place in numeric if _headed(names, [_AMOUNT], [place]) is None]
     if mz is None and text is not None and 2 * labels[text] > sum(map(bool, columns[text])):
         # Beside labels, an unnamed column is the m/z only if it agrees with them. It may be intensities.
-        agree = (
-            place for place in numeric if any(peak_of(*pair).label for pair in _both(columns[place], columns[text]))
-        )
-        return next(agree, text), text
+        return next((place for place in numeric if _agree(columns[place], columns[text])), text), text
     if mz is None and len(numeric) > 1 and (names or not any(map(_NUMBER.fullmatch, _above(sample, numeric)))):
         raise ScreeningError(f"{source} has several columns of numbers. Name the one with the peaks m/z.")
     mz = next(iter(numeric), _headed(names, _MZ_HEADINGS)) if mz is None else mz
     if mz is None and text is None:
         raise ScreeningError(f"{source} holds no peaks. Give m/z with decimals, or labels such as C10H16O3Br-.")
-    return mz, _headed(names, _LABEL_HEADINGS) if text is None else text
+    if named is None and text is not None and mz not in (None, text) and not _agree(columns[mz], columns[text]):
+        text = None  # Such as the reagent's column.
+    return text if mz is None else mz, _headed(names, _LABEL_HEADINGS) if text is None else text
 
 
 def _above(sample: list[Row], numeric: list[int]) -> list[str]:
@@ -114,8 +137,16 @@ def _above(sample: list[Row], numeric: list[int]) -> list[str]:
     return next([row[place] for place in numeric] for row in sample if len(row) > numeric[-1] and row[numeric[-1]])
 
 
-def _both(numbers: Row, texts: Row) -> Iterator[tuple[str, str]]:
-    return ((number, text) for number, text in zip(numbers, texts, strict=True) if _is_mz(number))
+def _agree(numbers: Row, texts: Row) -> bool:
+    return any(peak.label and peak.mz > 0 for peak in map(peak_of, numbers, texts))
+
+
+def heads_a_spectrum(row: Row) -> bool:
+    return _headed(row, _MZ_HEADINGS) not in (None, amount := _headed(row, [_AMOUNT])) and amount is not None
+
+
+def _has_heading(row: Row) -> bool:
+    return _headed(row, _MZ_HEADINGS + _LABEL_HEADINGS) is not None
 
 
 def _headed(names: Row, headings: Sequence[str], among: Iterable[int] | None = None) -> int | None:

@@ -48,6 +48,9 @@ def read(tmp_path, text):
         ("id,x\n", "P{n},{mz}"),
         ("formula,m/z\n", "C{n}H4O,{mz}"),
         ("ion\tx0\n", "unknown{n}\t{mz}"),
+        ("m/z theo,m/z fit\n", "100.5,{mz}"),
+        ("peak,x,area\n", "{n},{mz},1520.5"),
+        ("Peaks, May\n", "{comma}"),
     ],
 )
 def test_tables_of_mz(tmp_path, head, line):
@@ -75,6 +78,47 @@ def test_tables_of_labels(tmp_path, head, line, has_mz):
 @pytest.mark.parametrize("text", [", ".join(LABELS), " ".join(LABELS), f"time,{','.join(LABELS)}\n1.5,2.5,3.5,4.5\n"])
 def test_labels_along_a_row(text):
     assert [peak.name for peak in parse_peaks(text)] == LABELS
+
+
+@pytest.mark.parametrize(
+    "text", ["m/z,intensity\n263,15.5\n265,8.2", "m/z,signal\n263,15\n265,8", "mass y\n263.0 15.5\n265.0 8.2"]
+)
+def test_intensities_are_not_taken_for_mz_at_unit_mass(text):
+    assert [peak.mz for peak in parse_peaks(text)] == [263, 265]
+
+
+def test_intensities_are_not_taken_for_mz_beside_few_labels():
+    first, second = parse_peaks("ion,intensity\nC10H16O3Br-,5.5\nunknown,263.5")
+    assert (as_formula(first.label.atoms), second.name, math.isnan(second.mz)) == (IONS[0], "unknown", True)
+
+
+@pytest.mark.parametrize("heading", ["{}", "m/z {}", "m{}"])
+def test_time_series_under_their_mz(heading):
+    text = f"Time (UTC),{','.join(map(heading.format, MZ))}\n" + "2021-05-12 10:00,12.5,3.5,4.5\n" * 2
+    assert [peak.mz for peak in parse_peaks(text)] == MZ
+
+
+def test_time_series_under_labels_with_units_and_unknown_peaks():
+    first, second = parse_peaks("t,C10H16O3Br- (cps),263.5012\n1,12.5,3.5\n")
+    assert (as_formula(first.label.atoms), second.mz) == (IONS[0], 263.5012)
+    assert [peak.name for peak in parse_peaks("time,C10H16O3Br-\n1,12.5\n2,13.5")] == LABELS[:1]
+
+
+@pytest.mark.parametrize("text", ["{}, {}, {},", "{}, {}, {},\n{}"])
+@pytest.mark.parametrize("peaks", [[*map(str, MZ), "138.9400"], [*LABELS, "C2H4O2Br-"]])
+def test_a_typed_list_may_wrap_or_end_in_a_comma(text, peaks):
+    assert [peak.name for peak in parse_peaks(text.format(*peaks))] == peaks[: text.count("{}")]
+
+
+@pytest.mark.parametrize("text", ["C10H16O3Br\nC9H14O4Br", "C10H16O3Br\nC9H14O4Br-", "C10H16O3Br C9H14O4Br"])
+def test_labels_without_signs_are_not_added_up(text):
+    assert [as_formula(peak.label.atoms) for peak in parse_peaks(text)] == IONS[:2]
+
+
+def test_a_title_or_a_reagent_s_column_does_not_replace_the_peaks():
+    for title in "Br- and I- peaks\n", "Time 12.30 14.45\n":
+        assert [peak.mz for peak in parse_peaks(table(title, "{mz}"))][-3:] == MZ
+    assert [peak.name for peak in parse_peaks(table("m/z,reagent\n", "{mz},Br-"))] == list(map(str, MZ))
 
 
 def test_typed_peaks_of_both_kinds():
@@ -105,6 +149,10 @@ def test_other_kinds_of_file(tmp_path):
     (tmp_path / "a.csv.gz").write_bytes(gzip.compress(table("\ufeffmz\n", "{mz}").encode()))
     for name in "a.xlsx", "a.parquet", "a.csv.gz":
         assert [peak.mz for peak in read_peaks(str(tmp_path / name))] == MZ
+
+
+def test_a_spreadsheet_s_error_is_not_a_comment():
+    assert [peak.name for peak in parse_peaks("m/z\n#VALUE!\n# a comment\n265.0081")] == ["#VALUE!", "265.0081"]
 
 
 def test_a_faulty_row_is_kept_to_be_named(tmp_path):
