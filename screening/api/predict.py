@@ -13,14 +13,13 @@ from screening.api.views import Results, check_table
 from screening.lake.records import PARSE, STAGES
 from screening.lake.schema import ARRAYS, TABLES
 from screening.pipeline.in_process import Block, compute_in_process
-from screening.pipeline.job import Job, make_job
+from screening.pipeline.job import STAGE_OF_SETTING, Job, make_job
 
 if TYPE_CHECKING:
     import pandas as pd
 
 # The table that has one stage's results.
 MAIN_TABLES = {"ei": "spectra", "cims": "cims", "cross-sections": "cross-sections"}
-_STAGE_OF_SETTING = {"cims_model": "cims"} | dict.fromkeys(["cross_sections_model", "method", "species"], STAGES[-1])
 
 
 def predict(
@@ -66,7 +65,7 @@ def predict(
 def job_for(table: str | None, settings: dict[str, Any]) -> Job:
     """Unless the stages are named, only those that the table or a setting speaks of are run; else `ei`."""
     needed = TABLES[check_table(table)].stage if table else None
-    spoken_of = [stage for name, stage in _STAGE_OF_SETTING.items() if settings.get(name)]
+    spoken_of = [stage for name, stage in STAGE_OF_SETTING.items() if settings.get(name)]
     stages = make_job(stages=settings.get("stages")).stages or spoken_of
     if needed in STAGES:
         stages = [*stages, needed]

@@ -24,3 +24,5 @@ def main() -> None:
     except OSError as error:
         where = f": {error.filename}" if error.filename else ""
         sys.exit(f"Error: {error.strerror or error}{where}. Put that right and run the same command again.")
+    finally:
+        gc.freeze()  # Or Python would spend its last half second looking for garbage in torch.

@@ -1,5 +1,6 @@
 """`screening predict`."""
 
+import gc
 import os
 import sys
 from typing import TYPE_CHECKING, Any
@@ -38,6 +39,9 @@ def predict(
     **settings: Any,
 ) -> None:
     """Predict a few molecules, without a cluster or a lake."""
+    if settings["method"] in (None, "fast"):  # Then nearly all the time goes on imports.
+        gc.disable()
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
     from screening.api.cross_sections import write_curves
     from screening.api.export import wanted_curves
     from screening.api.predict import MAIN_TABLES, job_for, predictions, shown_stages

@@ -11,8 +11,8 @@ from screening.lake.records import STAGES
 
 PARTITION_SIZE = 8192
 _MODEL_SETTINGS = {stage: f"{stage.replace('-', '_')}_model" for stage in STAGES}
-_STAGE_OF_SETTING = {setting: stage for stage, setting in _MODEL_SETTINGS.items()}
-_STAGE_OF_SETTING |= {"derivatize": "ei", "method": "cross-sections", "species": "cross-sections"}
+STAGE_OF_SETTING = {setting: stage for stage, setting in _MODEL_SETTINGS.items()}
+STAGE_OF_SETTING |= {"derivatize": "ei", "method": "cross-sections", "species": "cross-sections"}
 
 
 def _listed(value: Any) -> Any:
@@ -100,7 +100,7 @@ class Job(BaseModel):
             raise ValueError("measured spectra need no ei-model and cannot be derivatized")
         if self.measured and self.chosen_stages != ["ei"]:
             raise ValueError("a lake of measured spectra has no stage but ei")
-        for setting, stage in _STAGE_OF_SETTING.items():
+        for setting, stage in STAGE_OF_SETTING.items():
             if getattr(self, setting) and stage not in self.chosen_stages:
                 raise ValueError(f"{setting.replace('_', '-')} needs {stage} among the stages")
         return self

@@ -102,11 +102,20 @@ def _stranded(flying: set[_Flight], workers: Workers) -> list[_Flight]:
 
 def in_order(workers: Workers, function: Callable[[Any], Any], items: Iterable[Any], ahead: int = 1) -> Iterator[Any]:
     """One task for each item, and its result. Tasks of uneven length need to be further `ahead`."""
-    running: deque[Future] = deque()
+    running: deque[tuple[Any, Future]] = deque()
+
+    def result(item: Any, task: Future, blames: int = 1) -> Any:
+        try:
+            return task.result()
+        except KilledWorker:
+            if blames == _MOST_BLAMES:
+                raise
+        return result(item, workers.client.submit(function, item, pure=False, priority=1), blames + 1)
+
     for item in items:
-        running.append(workers.client.submit(function, item, pure=False))
+        running.append((item, workers.client.submit(function, item, pure=False)))
         workers.refresh()
         if len(running) >= ahead * _TASKS_PER_THREAD * len(workers.slots):
-            yield running.popleft().result()
+            yield result(*running.popleft())
     while running:
-        yield running.popleft().result()
+        yield result(*running.popleft())
