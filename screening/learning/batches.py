@@ -113,4 +113,4 @@ def _atom_codes(graphs: Graphs) -> NDArray[np.integer]:
         np.minimum(graphs.atom_ring, 7) * 2 + graphs.aromatic,
         np.minimum(graphs.radicals, 3) * 3 + np.sign(graphs.charge) + 1,
     ]
-    return np.stack(codes, axis=1) + _FIRST_CODES
+    return np.stack(codes, axis=1) + np.array(_FIRST_CODES, np.int32)

@@ -42,7 +42,7 @@ class Thermochemistry(Arrays):
         "corrections": ("float32", ("formulas",)),
     }
 
-    def of_molecules(self, graphs: Graphs) -> tuple[NDArray[np.floating], NDArray[np.floating]]:
+    def of_molecules(self, graphs: Graphs) -> tuple[NDArray, NDArray]:
         """The sum over atoms and bonds, and its correction or NaN."""
         molecule, term, amount = terms = graph_terms(graphs)
         corrections = _look_up(graph_keys(*terms, len(graphs)), self.keys, self.corrections)

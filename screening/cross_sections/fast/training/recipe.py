@@ -8,24 +8,24 @@ class _Settings(BaseModel):
 
 
 class Labelling(_Settings):
-    molecules: int = Field(900, ge=50)
+    molecules: int = Field(default=642, ge=50)
     # The share of the molecules that goes to each class of size, keyed by its largest size.
     shares: dict[PositiveInt, PositiveFloat] = Field(
-        {2: 4, 3: 12, 4: 14, 5: 15, 6: 15, 7: 14, 8: 10, 9: 6, 10: 4, 12: 3.5, 15: 1.8, 20: 0.7}, min_length=1
+        default={2: 4, 3: 12, 4: 14, 5: 15, 6: 15, 7: 14, 8: 10, 9: 6, 10: 4, 12: 3.5, 15: 1.8, 20: 0.7}, min_length=1
     )
 
 
 class RoughLabelling(Labelling):
-    molecules: int = Field(4000, ge=50)
+    molecules: int = Field(default=4100, ge=50)
     shares: dict[PositiveInt, PositiveFloat] = Field(
-        {4: 10, 7: 22, 10: 24, 14: 23, 18: 12, 24: 6.5, 34: 2.5}, min_length=1
+        default={4: 10, 7: 22, 10: 24, 14: 23, 18: 12, 24: 6.5, 34: 2.5}, min_length=1
     )
 
 
 class NetworkSettings(_Settings):
     width: PositiveInt = 40
     layers: PositiveInt = 3
-    epochs: PositiveInt = 55
+    epochs: PositiveInt = 45
     batch_size: PositiveInt = 64
     rate: PositiveFloat = 6e-3
     weight_decay: NonNegativeFloat = 0.05
@@ -33,11 +33,11 @@ class NetworkSettings(_Settings):
 
 class ThresholdSettings(_Settings):
     teachers: PositiveInt = 6
-    width: int = Field(32, ge=2)
+    width: int = Field(default=32, ge=2)
     steps: PositiveInt = 1200
     rate: PositiveFloat = 0.01
     weight_decay: NonNegativeFloat = 0.03
-    dropout: float = Field(0.2, ge=0, lt=1)
+    dropout: float = Field(default=0.2, ge=0, lt=1)
 
 
 class Recipe(_Settings):
