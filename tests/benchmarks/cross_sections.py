@@ -12,8 +12,8 @@ import pyarrow as pa
 import torch
 
 from screening.cross_sections.fast.models import MODELS
-from screening.ei.measurements import read_structures
 from screening.ei.models import MODELS as EI_MODELS
+from screening.formats.compounds import read_compounds
 from screening.lake import parquet, shards
 from screening.lake.schema import ARRAYS, CHUNK_ROWS, TABLES, Columns
 from screening.model_folders import Pinned
@@ -41,7 +41,7 @@ if __name__ == "__main__":
     parser.add_argument("--sample", type=int, default=8192)
     arguments = parser.parse_args()
     torch.set_num_threads(1)
-    listed = [smiles for _, smiles in read_structures([arguments.compounds])]
+    listed = pa.concat_tables(read_compounds(arguments.compounds))["input"].drop_null().to_pylist()
     sample = random.Random(0).sample(listed, min(arguments.sample, len(listed)))
     parsed, parsing = timed(Parse(), pa.table({"row": range(len(sample)), "id": sample, "input": sample}))
     compounds = parsed.tables["compounds"]
