@@ -69,7 +69,7 @@ def job_for(table: str | None, settings: dict[str, Any]) -> Job:
     stages = make_job(stages=settings.get("stages")).stages or spoken_of
     if needed in STAGES:
         stages = [*stages, needed]
-    return make_job(**settings | {"stages": stages or ["ei"]})
+    return make_job(None, **settings | {"stages": stages or ["ei"]})
 
 
 def shown_stages(job: Job) -> list[str]:

@@ -84,7 +84,7 @@ def draw_detection(axes: "Axes", compound: Compound) -> None:
     axes.barh(places, 1, 0.55, color=FAINT, alpha=0.15)
     axes.barh(places, [line["p_detect"] or 0 for line in compound.cims], 0.55, color=COLOURS[0])
     axes.set_yticks(places, [plain(subscripted(line["reagent"])) for line in compound.cims])
-    for place, line in zip(places, compound.cims, strict=True):
+    for place, line in zip(places.tolist(), compound.cims, strict=True):
         ion = [f"{subscripted(line['ion'])}  m/z {line['mz']:.4f}"] if line["ion"] else []
         signal = [f"log signal {line['log_signal']:.1f}"] if line["log_signal"] is not None else []
         axes.text(1.03, place, ",  ".join(ion + signal), color=INK, size=9, va="center", in_layout=False)

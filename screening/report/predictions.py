@@ -36,7 +36,7 @@ class Compounds:
         from screening.pipeline.job import make_job
 
         _check_count(len(structures))
-        pieces = predictions({"id": structures, "smiles": structures}, make_job(**{"stages": STAGES} | settings))
+        pieces = predictions({"id": structures, "smiles": structures}, make_job(None, **{"stages": STAGES} | settings))
         rejects = [each for piece in pieces for each in piece.table("rejects").to_pylist() if each["stage"] == PARSE]
         return cls([compound for piece in pieces for compound in compounds_in(piece)], rejects)
 

@@ -1,7 +1,7 @@
 """Stick spectra: one alone, or a query mirrored against a library spectrum."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -52,7 +52,7 @@ def draw_mirror(axes: "Axes", query: Sticks, library: Sticks, compared: tuple[in
         height = np.minimum(spectrum.height / ((spectrum.height * inside).max() or 1), 1.2)
         _sticks(axes, Sticks(height * ~inside), side, _OUT_OF_RANGE, labelled=False)
         _sticks(axes, Sticks(height * inside, spectrum.ions), side, colour)
-        corner = {"va": "top" if side > 0 else "bottom", "ha": "right", "transform": axes.transAxes}
+        corner: dict[str, Any] = {"va": "top" if side > 0 else "bottom", "ha": "right", "transform": axes.transAxes}
         axes.text(1, 0.5 + side * 0.49, plain(name), color=colour, size=_FONT, style="italic", **corner)
     axes.plot(axes.get_xlim(), [0, 0], color=FAINT, linewidth=0.6)
     axes.set_yticks([-1, 0, 1], ["100", "0", "100"])
@@ -78,7 +78,7 @@ def _sticks(axes: "Axes", spectrum: Sticks, side: int, colour: str, labelled: bo
     width = np.clip(0.6 / per_point[0], 0.7, 1.8)
     axes.plot(mz.repeat(3), heights.ravel(), color=colour, linewidth=width, solid_capstyle="butt", snap=False)
     for peak, lines in _labels(spectrum, per_point) if labelled else ():
-        place = {"ha": "center", "va": "bottom" if side > 0 else "top", "in_layout": False}
+        place: dict[str, Any] = {"ha": "center", "va": "bottom" if side > 0 else "top", "in_layout": False}
         axes.text(
             peak,
             side * (spectrum.height[peak] + 2 * per_point[1]),
@@ -91,7 +91,8 @@ def _sticks(axes: "Axes", spectrum: Sticks, side: int, colour: str, labelled: bo
 
 def _labels(spectrum: Sticks, per_point: tuple[float, float]) -> list[tuple[int, list[str]]]:
     """Of the most telling peaks, as far as they cover no other peak or label."""
-    height, labels, taken = spectrum.height, [], np.empty((0, 4))
+    height, taken = spectrum.height, np.empty((0, 4))
+    labels: list[tuple[int, list[str]]] = []
     peaks = np.flatnonzero(height > _WEAKEST_LABELLED)
     # The heaviest ion tells the most, however weak it is.
     heaviest = sorted(mz for mz in spectrum.ions if height[mz] > _WEAKEST_DRAWN)[-1:]
