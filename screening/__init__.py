@@ -9,11 +9,12 @@ from screening.version import __version__
 if TYPE_CHECKING:
     from screening import search
     from screening.api.lake import Lake, open_lake
-    from screening.api.models import evaluate, train
+    from screening.api.models import evaluate
     from screening.api.peaks.lookup import assign
     from screening.api.predict import predict
     from screening.api.run import run
     from screening.report.notebook import show
+    from screening.report.training import train
 
 __all__ = [
     "Lake",
@@ -39,7 +40,7 @@ _MODULES = {
     "run": "api.run",
     "search": "search",
     "show": "report.notebook",
-    "train": "api.models",
+    "train": "report.training",
 }
 
 

@@ -39,14 +39,9 @@ def command(tables: tuple[str, ...], out: str, **settings: Any) -> None:
     TABLES have a structure column and one signal column for each reagent: 0 is undetected, and blank is unknown.
     A table for a single reagent can be given as REAGENT=FILE.
     """
-    from screening.cims.models import MODELS
-    from screening.report.cims_training import summary_text, write_report
+    from screening.report.cims_training import summary_text
     from screening.report.tables import as_text
 
     scores = screening.train("cims", list(tables), out=out, **settings)
-    if MODELS.manifest(MODELS.folder(f"{out}/"))["kind"] == "trained":
-        print(summary_text(scores))
-        print(f"Wrote the report {write_report(out)}", file=sys.stderr)
-    else:
-        print(as_text(scores))
+    print(summary_text(scores) if "report" in scores.attrs else as_text(scores))
     print(f"Wrote the model. Use it with --cims-model {out}", file=sys.stderr)

@@ -134,7 +134,9 @@ def test_a_model_on_geometries_rejects_only_what_cannot_be_embedded(train, tmp_p
 def test_a_reagent_gets_what_its_signals_allow(train, tmp_path):
     table = signals(range(1, 5))
     table = table.assign(always=table[ACID] + 1, yes=table[ACID] > 0, never=0)[["smiles", "always", "yes", "never"]]
-    train(tmp_path, table, descriptors="MACCS")
+    scores = train(tmp_path, table, descriptors="MACCS")
+    assert scores.attrs["report"] == str(tmp_path / "report/index.html")
+    assert (tmp_path / "report/roc.png").exists()
     model = load_model(tmp_path)
     prediction = model.predict(Graphs.from_smiles(["CC(=O)O"]))
     assert [reagent.name for reagent in model.reagents] == ["always", "yes"]
