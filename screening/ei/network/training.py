@@ -121,6 +121,11 @@ def finish(network: Network, material: Material, plan: Plan, out: Path, parent: 
         calibration = confidence.calibrate(evidence, scores["cosine"].to_numpy())
     elif calibration is None:
         _log.warning("Too few molecules were held out to calibrate a confidence, so the model gives none.")
+    else:
+        _log.warning(
+            f"Too few molecules were held out to show whether fine-tuning helped ({scores['key'].nunique()}, all new "
+            "to the first model). Keep some out with --exclude, and compare the models with `evaluate ei`."
+        )
     lines = {"trained": (scores, evidence, calibration)}
     if before:
         lines = {"before": (*_scores(before.network, material.held_out), before.calibration)} | lines
@@ -204,6 +209,7 @@ def _report_line(
     name: str, scores: pd.DataFrame, evidence: NDArray[np.float64], calibration: NDArray[np.float64] | None
 ) -> dict[str, object]:
     expected = np.nan if calibration is None else confidence.expected_cosine(evidence, calibration)
+    rated = scores[["cosine"]].assign(expected=expected)
     return {
         "model": name,
         "molecules": scores["key"].nunique(),
@@ -211,5 +217,5 @@ def _report_line(
         "mean_cosine": scores["cosine"].mean(),
         "median_cosine": scores["cosine"].median(),
         "dp_1_0.5": scores["dp"].mean(),
-        "confidence_correlation": scores[["cosine"]].assign(expected=expected).corr("spearman").iloc[0, 1],
+        "confidence_correlation": rated.corr("spearman", min_periods=confidence.FEWEST_HELD_OUT).iloc[0, 1],
     }

@@ -119,3 +119,11 @@ def test_calibration_recovers_a_known_relation():
     truth = confidence.expected_cosine(evidence, np.array([5, -1.2, 0]))
     weights = confidence.calibrate(evidence, truth + random.normal(0, 0.05, 5000))
     assert np.abs(confidence.expected_cosine(evidence, weights) - truth).max() < 0.02
+
+
+def test_fine_tuning_on_a_short_list_says_that_its_scores_show_little(dataset, tmp_path, caplog):
+    few = dataset.take(np.arange(30))
+    report = train(few, tmp_path, settings(held_out=0.3, epochs=1), start_from=MODELS.folder("default"))
+    assert report["records"].min() > 1
+    assert report["confidence_correlation"].isna().all()
+    assert "whether fine-tuning helped" in caplog.text
