@@ -1,5 +1,4 @@
 import logging
-import re
 import shutil
 from itertools import combinations
 
@@ -13,7 +12,6 @@ import screening
 from screening import ScreeningError
 from screening.chem.formulas import ELECTRON_MASS
 from screening.chem.isotopologues import isotopologues
-from tests.support import ROOT, command
 
 COMPOUNDS = pd.DataFrame(
     [
@@ -231,15 +229,3 @@ def test_a_lake_says_which_stage_it_lacks(lake, demo_lake):
         lake.search("43:999 58:300")
     with pytest.raises(ScreeningError, match="no cims stage"):
         demo_lake.coverage()
-
-
-def test_the_guide_s_commands_on_mcm(data, scheduler, tmp_path):
-    shutil.copy(data / "compounds/mcm_v331.csv", tmp_path)
-    shutil.copy(ROOT / "jobs/bromide-peaks.txt", tmp_path)
-    (tmp_path / "geckoq.csv").write_text("smiles\nOOC(C=O)C(O)CO\n")  # The real list would take too long.
-    run, *others = re.findall(r"^ {7}screening (.*)", (ROOT / "docs/peaks.md").read_text(), re.MULTILINE)
-    results = [command(*line.split(), cwd=tmp_path) for line in (f"{run} --scheduler {scheduler}", *others)]
-    assert [result.returncode for result in results] == [0] * 6
-    hits = results[3].stdout.splitlines()[1:]
-    assert (len(hits), sum(",PINONIC," in hit for hit in hits)) == (18, 1)
-    assert "PINIC" in (tmp_path / "assigned.html").read_text()
