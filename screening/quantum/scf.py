@@ -27,6 +27,12 @@ def build(molecule: Molecule, basis: Basis) -> Any:
     return mole.build(dump_input=False, parse_arg=False)
 
 
+def check_elements(molecule: Molecule, basis: str) -> None:
+    """Raise `Rejected` for an element that the basis set lacks."""
+    for number in molecule.numbers:
+        _shells(basis, SYMBOLS[number])
+
+
 @cache
 def _shells(basis: str, symbol: str) -> list:
     missing = require("pyscf.lib.exceptions").BasisNotFoundError

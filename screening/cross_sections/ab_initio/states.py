@@ -10,7 +10,7 @@ from screening.chem.elements import OUTER_ELECTRONS
 from screening.chem.structures import read_molecule
 from screening.cross_sections.ab_initio.starts import shaken, starting_point, with_hydrogens
 from screening.errors import Rejected
-from screening.quantum import coupled_cluster, dft, xtb
+from screening.quantum import coupled_cluster, dft, scf, xtb
 from screening.quantum.molecule import HARTREE_EV, Molecule
 
 MOST_ATOMS = 50  # Without hydrogens.
@@ -25,6 +25,7 @@ def ground_state(smiles: str, charge: int = 0, multiplicity: int | None = None) 
     if drawn.GetNumHeavyAtoms() > MOST_ATOMS:
         raise Rejected(f"too large: over {MOST_ATOMS} atoms besides hydrogen, for ab initio")
     start = starting_point(smiles, charge)
+    scf.check_elements(start, dft.BASIS)
     if multiplicity is not None:
         if not 0 < multiplicity <= start.electrons + 1 or (multiplicity - start.multiplicity) % 2:
             raise Rejected(f"impossible spin state: multiplicity {multiplicity} with {start.electrons} electrons")

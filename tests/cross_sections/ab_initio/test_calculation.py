@@ -56,6 +56,7 @@ def test_hypervalent_shapes(smiles, right_angles):
         ("O", Settings(multiplicity=2), "impossible spin state"),
         ("[H][H]", Settings(multiplicity=5), "impossible spin state"),
         ("C" * 51, Settings(), "too large"),
+        ("F[U](F)(F)(F)(F)F", Settings(), "no basis set"),
         ("C=O", Settings(reactions=("CHO+ + H2",)), "invalid reaction"),
         ("C=O", Settings(reactions=("CHO + H",)), "invalid reaction"),
     ],
