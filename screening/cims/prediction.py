@@ -1,5 +1,6 @@
 """What every CIMS model takes and gives."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
@@ -32,7 +33,7 @@ class Prediction:
     log_signal_high: NDArray[np.floating]
     outside_domain: NDArray[np.object_]  # How the molecule is unlike the training set; else None.
     # One value for each molecule, by the name of the stored column.
-    energetics: dict[str, NDArray[np.floating]] = field(default_factory=dict)
+    energetics: Mapping[str, NDArray[np.floating]] = field(default_factory=dict)
 
 
 class CimsModel(Protocol):

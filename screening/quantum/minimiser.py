@@ -34,7 +34,7 @@ def minimise(
     for _ in range(most_steps if len(numbers) > 1 else 0):
         springs = _Springs(numbers, positions)
         step = -_inverse_hessian(gradient.ravel(), history[-_MEMORY:], springs)
-        if max(-0.5 * step @ gradient.ravel(), gain) < tolerance:
+        if max(-0.5 * float(step @ gradient.ravel()), gain) < tolerance:
             return
         step *= min(1.0, reach / max(np.linalg.norm(step.reshape(-1, 3), axis=1).max(), 1e-12))
         trial = springs.follow(step)

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import cho_factor, cho_solve
 
+from screening.errors import Rejected
 from screening.quantum.engine import require
 from screening.quantum.molecule import Molecule
-from screening.quantum.scf import Basis, build, converge
+from screening.quantum.scf import Basis, build
 
 GRID = 1
 _BLOCK = 1024  # Grid points that stay in the processor's cache.
@@ -23,7 +24,13 @@ def energy(molecule: Molecule, basis: Basis) -> float:
     field = require("pyscf.dft").rks.RKS(build(molecule, basis), xc="PBE")
     field.grids.level = GRID
     field.get_veff = _Potential(field)
-    return float(converge(field, tolerance=3e-5).e_tot)
+    field.chkfile, field.conv_tol, field.conv_check, field.max_cycle = None, 3e-5, False, 25
+    # A level shift calms an anion whose charge has two places to go.
+    for field.level_shift in 0, 0.2:
+        field.kernel(dm0=field.get_init_guess())
+        if field.converged:
+            return float(field.e_tot)
+    raise Rejected("not converged: the self-consistent field")
 
 
 class _Potential:

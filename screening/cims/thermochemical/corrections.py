@@ -93,7 +93,7 @@ def _has_donor(graphs: Graphs) -> NDArray[np.bool_]:
     return graphs.sum_atoms((graphs.element != 6) & (graphs.hydrogens > 0)) > 0
 
 
-def _fitted(terms: Values, targets: Values) -> Values:
+def _fitted(terms: Values, targets: Values) -> NDArray[np.floating]:
     """Huber's regression, with a ridge on all but the first term, which is the constant."""
     known = np.isfinite(targets) & np.isfinite(terms).all(axis=1)
     if not known.any():

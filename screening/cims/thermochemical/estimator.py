@@ -25,7 +25,7 @@ class Head(NamedTuple):
 AFFINITY, ACIDITY, BROMIDE, DIPOLE = range(4)
 HEADS = (Head(750, 60, 0.06), Head(1600, -60, 0.06), Head(30, 30, 0.4), Head(0, 2, 0.4))
 _CENTRES, _UNITS, _SOFTNESS = np.array(HEADS).T.copy()
-_CHUNK = 512  # Atoms whose layers stay in the processor's cache.
+_CHUNK = 384  # Atoms whose layers stay in the processor's cache.
 
 
 class Estimates(NamedTuple):
@@ -59,10 +59,12 @@ class Estimator(Arrays):
         sites = np.empty((networks, atoms, len(HEADS)), np.float32)
         for first in range(0, atoms, _CHUNK):
             state = surroundings.summed(vectors, first, min(first + _CHUNK, atoms))
-            state = state.reshape(-1, networks, width).transpose(1, 0, 2).copy()
+            state = state.reshape(-1, networks, width)
+            change = np.empty_like(state)
             for layer in self.hidden:
-                state += _hardswish(state) @ layer
-            sites[:, first : first + _CHUNK] = state @ self.out
+                np.matmul(_hardswish(state).swapaxes(0, 1), layer, out=change.swapaxes(0, 1))
+                state += change
+            np.matmul(state.swapaxes(0, 1), self.out, out=sites[:, first : first + _CHUNK])
         sites += self.bias[:, None]
         pooled, acidic = _pooled(sites, holds_proton(graphs), graphs.atom_start, _SOFTNESS)
         return Estimates(_CENTRES + _UNITS * pooled, graphs.element[acidic].astype(np.int64))

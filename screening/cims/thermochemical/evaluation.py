@@ -34,8 +34,8 @@ def evaluate_thermochemical(folder: Path, files: list[str | Path]) -> pd.DataFra
             found = [*_against_measurements(model, history, table, file)] or [*_against_dft(model, history, table)]
         if not found:
             raise ScreeningError(
-                f"{file} has nothing to score: give a table with {', '.join(f'{name}_kj_mol' for name in NAMES.values())}"
-                ", the PTR library, or the list that the held-out molecules came from."
+                f"{file} has nothing to score: give a table with a column such as acidity_kj_mol, the PTR library, "
+                "or the list that the held-out molecules came from."
             )
         lines += found
     return pd.DataFrame(lines).reindex(columns=COLUMNS)

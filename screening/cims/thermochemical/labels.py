@@ -63,7 +63,7 @@ def label(smiles: str, effort: Effort) -> Label:
         # A small molecule costs next to nothing.
         most = effort.sites + (molecule.GetNumAtoms() <= 14)
         for name, charge, build in ("protonation", 1, starts.protonated), ("deprotonation", -1, starts.deprotonated):
-            found = {}
+            found: dict[int, xtb.State] = {}
             for site in likely_sites(molecule, charge, most + 2, random):
                 if len(found) < most:
                     if state := _lowest(*build(molecule, site), charge, effort):

@@ -47,10 +47,10 @@ class Calibration(Arrays):
         "polarizabilities": ("float32", (len(ELEMENTS) + 1,)),
     }
     keys: NDArray[np.uint64]  # Sorted, of the structures with a measured affinity or acidity.
-    corrections: NDArray[np.float32]  # What takes the networks' mean to the measurement.
+    corrections: NDArray[np.floating]  # What takes the networks' mean to the measurement.
     is_measured: NDArray[np.bool_]
-    errors: NDArray[np.float32]  # For each energy, if the most acidic site is not oxygen and if it is.
-    polarizabilities: NDArray[np.float32]  # In Å³, for `polarizability_terms`.
+    errors: NDArray[np.floating]  # For each energy, if the most acidic site is not oxygen and if it is.
+    polarizabilities: NDArray[np.floating]  # In Å³, for `polarizability_terms`.
 
 
 class Energies(NamedTuple):

@@ -44,7 +44,7 @@ class _Networks(nn.Module):
         for shell in range(SHELLS):
             np.put_along_axis(one_hot[:, shell, shell], codes, 1, axis=1)
         counts = surroundings.summed(one_hot.reshape(len(codes), SHELLS, -1), 0, len(data.graphs.element))
-        self.counts, self.dropout = torch.from_numpy(counts), settings.dropout
+        self.counts = torch.from_numpy(counts)
         # A code that is rare in one shell borrows from what the others have taught of it.
         self.own = nn.Parameter(torch.zeros(SHELLS, len(self.used), networks * width))
         self.shared = nn.Parameter(0.15 * torch.randn(len(self.used), networks * width))
@@ -58,7 +58,7 @@ class _Networks(nn.Module):
         state = self.counts[batch.atoms] @ self._embedding().flatten(0, 1)
         state = state.view(len(state), *self.out.shape[:2]).transpose(0, 1).contiguous()
         for layer in self.hidden:
-            state = torch.baddbmm(state, functional.dropout(functional.hardswish(state), self.dropout), layer)
+            state = torch.baddbmm(state, functional.hardswish(state), layer)
         return (state @ self.out).transpose(0, 1) + self.bias
 
     def estimator(self) -> Estimator:

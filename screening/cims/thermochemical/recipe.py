@@ -22,17 +22,16 @@ class Sample(_Settings):
 
 
 class Fitting(_Settings):
-    networks: int = Field(5, ge=2)
-    width: PositiveInt = 64
+    networks: int = Field(default=5, ge=2)
+    width: PositiveInt = 32
     layers: PositiveInt = 2
-    epochs: PositiveInt = 100
+    epochs: PositiveInt = 130
     batch_size: PositiveInt = 64
-    rate: PositiveFloat = 0.004
-    weight_decay: NonNegativeFloat = 0.1
-    dropout: float = Field(0, ge=0, lt=1)
+    rate: PositiveFloat = 0.006
+    weight_decay: NonNegativeFloat = 0.3
     site_weight: NonNegativeFloat = 0.7
     measured_weight: PositiveFloat = 2.5
-    restraint: NonNegativeFloat = 1.0  # On how far a site may depart from its corrected xTB energy.
+    restraint: NonNegativeFloat = 0.3  # On how far a site may depart from its corrected xTB energy.
 
 
 class Recipe(_Settings):

@@ -1,19 +1,23 @@
 """DFT single points on the best GFN2-xTB geometries: what the corrections are fitted to, and the model is held to."""
 
+from contextlib import suppress
 from functools import cache
 
 from screening.cims.thermochemical.labels import BROMIDE, EFFORTS, kj_mol, label
+from screening.errors import Rejected
 from screening.quantum import pbe
 from screening.quantum.molecule import Molecule
 
 
 def dft_label(smiles: str) -> dict[str, float]:
-    """Electronic energies in kJ/mol, signed as `Label` signs them, for each ion that passed the checks."""
+    """Electronic energies in kJ/mol, signed as in `Label`, for each ion that passed the checks and converged."""
     states = label(smiles, EFFORTS["thorough"]).lowest
-    energy = {name: _energy(state.molecule) for name, state in states.items()}
-    neutral = energy.pop("neutral")
-    signs, before = {"deprotonation": -1}, {"bromide": neutral + _bromide()}
-    return {name: kj_mol(signs.get(name, 1) * (before.get(name, neutral) - ion)) for name, ion in energy.items()}
+    neutral, energies = _energy(states.pop("neutral").molecule), {}
+    for name, state in states.items():
+        with suppress(Rejected):
+            gain = neutral - _energy(state.molecule) + (_bromide() if name == "bromide" else 0)
+            energies[name] = kj_mol(-gain if name == "deprotonation" else gain)
+    return energies
 
 
 def _energy(molecule: Molecule) -> float:

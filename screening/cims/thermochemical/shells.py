@@ -5,19 +5,21 @@ effects nearly add. So the first layer of the network is a sum over pairs of ato
 """
 
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
 from screening.chem.formulas import COLUMN_OF_ATOMIC_NUMBER, ELEMENTS
-from screening.chem.graphs import Graphs, Integers
+from screening.chem.graphs import Graphs
 
 Floats = NDArray[np.float32]
+Indices = NDArray[np.uint32]
 
 REACH = 10
-# How many values each property of an atom has. All but the first are told apart by element.
-_SIZES = [12, *(len(ELEMENTS) * size for size in (1, 4, 4, 5, 3, 4, 2))]
+# How many values each property of an atom has. All but the first two are told apart by element.
+_SIZES = [12, 5, *(len(ELEMENTS) * size for size in (1, 4, 4, 5, 3, 4, 2))]
 *_FIRST_CODES, CODES = accumulate([0, *_SIZES])
 
 
@@ -41,6 +43,9 @@ def _shells() -> Floats:
 
 _WEIGHTS = _shells()
 SHELLS = _WEIGHTS.shape[2]
+# A path adds to three shells at most. These are they, and their weights, by 2 × distance + flag.
+_WHICH = np.argsort(-_WEIGHTS, axis=2, kind="stable")[..., :3].reshape(-1, 3).astype(np.uint32)
+_SHARES = np.take_along_axis(_WEIGHTS.reshape(-1, SHELLS), _WHICH, axis=1)
 
 
 class Surroundings:
@@ -53,15 +58,16 @@ class Surroundings:
         )
         codes = self._codes()
         packed = np.ravel_multi_index(tuple(codes.T), _SIZES)
-        _, first, self.kind = np.unique(packed, return_index=True, return_inverse=True)
+        _, first, kind = np.unique(packed, return_index=True, return_inverse=True)
         self.codes = codes[first] + _FIRST_CODES  # Of each kind of atom.
+        # Unsigned indices spare compiled code its checks for negative ones.
+        multiple = graphs.bond_order[graphs.neighbour_bond] > 1
+        links = kind * SHELLS, self.unsaturation > 0, graphs.neighbour_start, graphs.neighbour, multiple
+        self._links: Any = [array.astype(np.uint32) for array in links]
 
     def summed(self, vectors: Floats, first: int, last: int) -> Floats:
         """For each of these atoms, the weighted sum of `vectors[kind, shell]` over the atoms that it sees."""
-        graphs = self.graphs
-        multiple = graphs.bond_order > 1
-        links = graphs.neighbour_start, graphs.neighbour, graphs.neighbour_bond, multiple
-        return _summed(vectors, self.kind, self.unsaturation > 0, *links, _WEIGHTS, first, last)
+        return _summed(vectors.reshape(-1, vectors.shape[2]), *self._links, _WHICH, _SHARES, first, last)
 
     def _codes(self) -> NDArray[np.int64]:
         graphs = self.graphs
@@ -77,7 +83,7 @@ class Surroundings:
             [1, 2],
             3 * (neighbours(graphs.element > 8) > 0),
         )
-        properties = [
+        properties: list[tuple[int, Any]] = [
             (1, 0),
             (4, np.minimum(graphs.hydrogens, 3)),
             (4, self.unsaturation),
@@ -88,56 +94,63 @@ class Surroundings:
         ]
         element = COLUMN_OF_ATOMIC_NUMBER[graphs.element].astype(np.int64)
         ring = np.clip(graphs.atom_ring - 2, 0, 5) * 2 + graphs.aromatic
-        return np.stack([ring, *(element * size + value for size, value in properties)], axis=1)
+        # The smallest molecules have little to spread a charge over, and each further atom changes much.
+        size = np.minimum(np.diff(graphs.atom_start), 5)[graphs.atom_molecule] - 1
+        return np.stack([ring, size, *(element * count + value for count, value in properties)], axis=1)
 
 
 @njit(cache=True, fastmath=True)
 def _summed(
     vectors: Floats,
-    kind: NDArray[np.intp],
-    unsaturated: NDArray[np.bool_],
-    start: Integers,
-    neighbour: Integers,
-    via: Integers,
-    multiple: NDArray[np.bool_],
-    weights: Floats,
+    first_row: Indices,
+    unsaturated: Indices,
+    start: Indices,
+    neighbour: Indices,
+    multiple: Indices,
+    which: Indices,
+    shares: Floats,
     first: int,
     last: int,
 ) -> Floats:
-    sums = np.zeros((last - first, vectors.shape[2]), np.float32)
-    seen_from, distance = np.full(len(kind), -1), np.empty(len(kind), np.int64)
-    clear, queue = np.empty(len(kind), np.int64), np.empty(len(kind), np.int64)
+    """A breadth-first walk from each site. Its tests are arithmetic, since a processor cannot guess their outcomes."""
+    sums = np.zeros((last - first, vectors.shape[1]), np.float32)
+    seen_from, path = np.full(len(first_row), -1), np.zeros(len(first_row), np.uint32)
+    queue = np.empty(len(first_row) + 1, np.uint32)
     # Atoms of one kind in one shell share a vector, which is then added once.
-    amounts, held = np.zeros(vectors.shape[:2], np.float32), np.empty((vectors.size // vectors.shape[2], 2), np.int64)
+    amounts, held = np.zeros(len(vectors), np.float32), np.zeros(len(vectors) + 4, np.uint32)
     for site in range(first, last):
-        queue[0], seen_from[site], distance[site], clear[site] = site, site, 0, 0
+        queue[0], seen_from[site], path[site] = site, site, 0
         head, tail, filled = 0, 1, 0
         while head < tail:
-            atom = queue[head]
+            atom = queue[np.uint32(head)]
             head += 1
-            for shell in range(weights.shape[2]):
-                weight = weights[distance[atom], clear[atom], shell]
-                if weight > 0:
-                    if amounts[kind[atom], shell] == 0:
-                        held[filled, 0], held[filled, 1] = kind[atom], shell
-                        filled += 1
-                    amounts[kind[atom], shell] += weight
-            if distance[atom] == REACH:
+            way = path[atom]
+            for place in range(3):
+                row = first_row[atom] + which[way, place]
+                held[np.uint32(filled)] = row
+                filled += (shares[way, place] > 0) & (amounts[row] == 0)
+                amounts[row] += shares[way, place]
+            if way >= 2 * REACH:
                 continue
-            passes = unsaturated[atom] & ((distance[atom] == 1) | (clear[atom] == 1))
+            onward, passes = (way | 1) + 1, unsaturated[atom] & (way | (way == 2))
             for slot in range(start[atom], start[atom + 1]):
                 other = neighbour[slot]
-                if seen_from[other] != site:
-                    queue[tail], seen_from[other], distance[other], clear[other] = other, site, distance[atom] + 1, 0
-                    tail += 1
-                if atom == site:
-                    clear[other] = multiple[via[slot]]
-                elif passes and distance[other] > distance[atom]:
-                    clear[other] = 1
-        total = sums[site - first]
-        for place in range(filled):
-            amount, vector = amounts[held[place, 0], held[place, 1]], vectors[held[place, 0], held[place, 1]]
-            amounts[held[place, 0], held[place, 1]] = 0
-            for unit in range(len(total)):
-                total[unit] += amount * vector[unit]
+                new = seen_from[other] != site
+                queue[np.uint32(tail)], seen_from[other] = other, site
+                tail += new
+                known = onward if new else path[other]
+                path[other] = known | ((known >= onward) & (passes if way else multiple[slot]))
+        held[filled : filled + 4] = held[0]
+        # Four vectors in one pass. Each amount is used up, so a repeated row adds nothing.
+        for place in range(0, filled, 4):
+            p, q, r, s = held[place], held[place + 1], held[place + 2], held[place + 3]
+            a, amounts[p] = amounts[p], 0
+            b, amounts[q] = amounts[q], 0
+            c, amounts[r] = amounts[r], 0
+            d, amounts[s] = amounts[s], 0
+            line = np.uint32(site - first)
+            for unit in range(sums.shape[1]):
+                sums[line, unit] += (
+                    a * vectors[p, unit] + b * vectors[q, unit] + c * vectors[r, unit] + d * vectors[s, unit]
+                )
     return sums

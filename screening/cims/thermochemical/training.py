@@ -52,7 +52,7 @@ def train(folder: Path, recipe: Recipe, labels: Labels, out: Path, progress: Pro
     levels["xtb"] = _distinct([*levels["dft"], *sampled])
     levels = {level: [each for each in smiles if each not in barred] for level, smiles in levels.items()}
     for level in "xtb", "dft":
-        _label(levels[level], level, labels, progress)  # type: ignore[arg-type]
+        _label(levels[level], level, labels, progress)
     reported = _reported(reserved, recipe.reported, labels, progress)
 
     smiles = _distinct(each for each in (*levels["xtb"], *measured[AFFINITY], *measured[ACIDITY]) if each not in barred)

@@ -64,9 +64,10 @@ def _ions(graphs: "Graphs", reagents: tuple["Reagent", ...]) -> pa.Table:
 
     # A trained model may take elements that have no place in `counts`.
     foreign = graphs.sum_atoms(COLUMN_OF_ATOMIC_NUMBER[graphs.element] < 0) > 0
-    known = pa.array(np.arange(len(graphs)), mask=foreign)
+    formulas, which = np.unique(graphs.counts.view(f"V{graphs.counts.strides[0]}").ravel(), return_inverse=True)
+    counts, known = formulas.view(np.int64).reshape(-1, graphs.counts.shape[1]), pa.array(which, mask=foreign)
     adducts = {reagent.adduct for reagent in reagents}
-    ions = {adduct: product_ions(graphs.counts, adduct).take(known) for adduct in adducts if adduct}
+    ions = {adduct: product_ions(counts, adduct).take(known) for adduct in adducts if adduct}
     unknown = pa.table({"ion": pa.nulls(len(graphs), pa.string())})
     tables = [ions[reagent.adduct] if reagent.adduct else unknown for reagent in reagents]
     return pa.concat_tables(tables, promote_options="default")
