@@ -23,7 +23,7 @@ They are of {_SCOPE}. A solver also needs elastic and excitation data:
 see `screening export --merge-into`.
 """
 # How surely a compound is one of a set's species.
-_BY_FORMULA, _BY_NAME = 1, 2
+_BY_FORMULA, _BY_RING, _BY_NAME = 1, 2, 3
 
 log = logging.getLogger("screening")
 
@@ -58,7 +58,7 @@ def write_merged(
 ) -> int:
     check_output(out, overwrite)
     users = CrossSectionSet.read(into)
-    new = {}
+    new, guessed = {}, dict[str, str]()
     with warning_of_omissions(form) as chosen:
         for target, match in _matches(pieces, users.targets, form).items():
             first, *others = match.by_smiles.values()
@@ -66,6 +66,10 @@ def write_merged(
                 raise ScreeningError(
                     f"{target} in {into} could be {first.id} or {others[0].id}: "
                     f"give the right one the name {target}, or choose it with --where."
+                )
+            if match.certainty < _BY_NAME and guessed.setdefault(first.smiles, target) != target:
+                raise ScreeningError(
+                    f"{first.id} could be {guessed[first.smiles]} or {target} in {into}: give it the right one's name."
                 )
             if chosen(first):
                 new[target] = _processes(first, target, form)
@@ -97,8 +101,11 @@ def _matches(pieces: Iterable["Results"], targets: list[str], form: str | None) 
             continue
         by_row = {compounds[at]["row"]: compounds[at] for at in near}
         for curves in read_curves(replace(piece, compounds=piece.compounds.take(near)), form):
-            for target, each in species.items():
-                if certainty := each.certainty(by_row[curves.row]):
+            fits = {target: each.certainty(by_row[curves.row]) for target, each in species.items()}
+            # A compound that is surely one species is not its isomer too.
+            surest = max(fits.values())
+            for target, certainty in fits.items():
+                if certainty and certainty == surest:
                     if target not in found or certainty > found[target].certainty:
                         found[target] = _Match(certainty, {})
                     if certainty == found[target].certainty:
@@ -123,7 +130,9 @@ class _Species(NamedTuple):
         # A name that spells a formula must spell the compound's, or Co would pass for CO.
         if self.name in _names(compound) and (same_formula or not self.formula):
             return _BY_NAME
-        return _BY_FORMULA * (same_formula and (not self.is_ring or "1" in compound["smiles"]))
+        if self.is_ring:
+            return _BY_RING * (same_formula and "1" in compound["smiles"])
+        return _BY_FORMULA * same_formula
 
 
 def _names(compound: dict[str, Any]) -> set[str]:
