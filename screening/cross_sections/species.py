@@ -1,6 +1,7 @@
 """What users know of particular species: their own spectra, thresholds, reactions, ionization energies and spins."""
 
 import json
+import logging
 import math
 import tomllib
 from collections import Counter
@@ -16,11 +17,14 @@ from screening.cross_sections.grid import REFERENCE_EV
 from screening.cross_sections.notation import composition, read_ion, read_reaction, stored_form, written_products
 from screening.errors import Rejected, ScreeningError
 
-FAST, AB_INITIO, AB_INITIO_TOTALS = METHODS = ("fast", "ab-initio", "ab-initio-totals")
+FAST, AB_INITIO = "fast", "ab-initio"
 MOST_SPECIES = 10_000
+_NAMED = 10
 
 # Below 70 eV, where the branching ratios hold, and above any ionization energy that is not in another unit.
 _Energy = Annotated[float, Field(gt=2, lt=REFERENCE_EV)]
+
+log = logging.getLogger("screening")
 
 
 class Entry(BaseModel):
@@ -83,6 +87,18 @@ def recorded(species: str | Path | Iterable[Mapping[str, Any]] | None, method: s
 def given_in(text: str) -> dict[str, Given]:
     """By canonical SMILES, from what `recorded` gave."""
     return {smiles: Given(**fields) for smiles, fields in json.loads(text or "{}").items()}
+
+
+def warn_of_unused(text: str, batches: Iterable[Iterable[str]]) -> None:
+    """Name the entries that are in no batch of canonical SMILES. Read no more batches than that takes."""
+    unused = set(given_in(text))
+    for smiles in batches:
+        unused.difference_update(smiles)
+        if not unused:
+            return
+    if unused:
+        named = ", ".join(sorted(unused)[:_NAMED]) + (" and more" if len(unused) > _NAMED else "")
+        log.warning(f"Species data not used, as no compound has the structure: {named}. Check each entry's smiles.")
 
 
 def _tables_in(path: str | Path) -> list[dict[str, Any]]:

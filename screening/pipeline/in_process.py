@@ -30,7 +30,7 @@ def compute_in_process(source: Any, job: Job) -> Iterator[Block]:
     if isinstance(ei := stages.get("ei"), PredictSpectra):
         stages["ei"] = replace(ei, device=job.device or "cpu")
     derivatives: list[pa.Table] = []
-    first_row = 0
+    first_row, structures = 0, []
     for tables, names in (raw_records(source, job), stages), (derivatives, DERIVATIVE_STAGES):
         for table in tables:
             for start in range(0, len(table), BLOCK_ROWS):
@@ -40,7 +40,12 @@ def compute_in_process(source: Any, job: Job) -> Iterator[Block]:
                 columns = _computed([stages[name] for name in names], records)
                 if job.derivatize and tables is not derivatives:
                     derivatives.append(Derive(job.derivatize).compute(columns[PARSE].tables["compounds"]))
+                structures.append(columns[PARSE].tables["compounds"]["smiles"])
                 yield Block(records, columns, settings)
+    if job.species and "cross-sections" in settings:
+        from screening.cross_sections.species import warn_of_unused
+
+        warn_of_unused(settings["cross-sections"]["species"], (each.to_pylist() for each in structures))
 
 
 def _computed(stages: list[Stage], records: pa.Table) -> dict[str, Columns]:

@@ -8,8 +8,10 @@ from typing import Any
 
 from dask.system import CPU_COUNT
 
+from screening.cross_sections.species import warn_of_unused
 from screening.errors import ScreeningError
 from screening.lake.catalog import Catalog
+from screening.lake.reader import Reader
 from screening.lake.store import Location
 from screening.lake.summary import count_markers, joined
 from screening.lake.writer import Writer, writing
@@ -49,7 +51,15 @@ def run_job(job: Job, sources: list[Any], progress: Progress) -> Location:
             count = job.workers or _useful_workers(lake, work)
             with connect(job.scheduler, count, [writer.store.root], local_gpu=job.device == "cuda") as client:
                 _Run(Workers(client, wants_gpus(client, job, work)), work, writer, progress).finish(lake)
+        if job.species:
+            _check_species(writer.catalog())
         return writer.store.root
+
+
+def _check_species(lake: Catalog) -> None:
+    tables = (Reader(lake).table("compounds", partition.number, ["smiles"]) for partition in lake.partitions)
+    text = lake.manifest.stages.get(CrossSections.name, {}).get("species", "")
+    warn_of_unused(text, (table["smiles"].to_pylist() for table in tables))
 
 
 def _work(job: Job, lake: Catalog) -> Work:

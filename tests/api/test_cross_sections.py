@@ -84,6 +84,17 @@ def test_exported_partials_add_up_and_start_at_their_thresholds(lake, tmp_path, 
     assert partial.query("id == 'ammonia' and ion == 'H+'")["note"].str.startswith("estimated").all()
 
 
+def test_a_species_entry_that_matches_no_compound_is_named(scheduler, tmp_path, caplog):
+    species = [{"smiles": "[NH3]", "ionization-energy": 10.25}, {"smiles": "CO", "ionization-energy": 14.0}]
+    gases, settings = ["N", "[C-]#[O+]"], {"stages": "cross-sections", "species": species}
+    with caplog.at_level(logging.WARNING, "screening"):
+        screening.predict([*gases, "OC"], **settings)
+        assert "not used" not in caplog.text
+        screening.predict(gases, **settings)
+        screening.run(gases, tmp_path / "lake", scheduler=scheduler, progress=False, **settings)
+    assert caplog.text.count("no compound has the structure: CO.") == 2
+
+
 def test_a_table_says_when_the_spectrum_is_a_guess():
     notes = screening.predict("F[C](F)F", curves="partial")["note"]
     assert notes.str.contains("spectrum outside the training domain: radical").all()
@@ -148,6 +159,29 @@ def test_merging_does_not_guess(lake, tmp_path, target, message):
     with pytest.raises(ScreeningError, match=message):
         lake.export(tmp_path / "merged.txt", merge_into=made_up_set(tmp_path / "set.txt", target))
     assert not (tmp_path / "merged.txt").exists()
+
+
+@pytest.mark.parametrize(
+    ("compounds", "replaced"),
+    [
+        ({"C2H5OH": "CCO"}, {"C2H5OH": "CCO"}),
+        ({"C2H5OH": "CCO", "ether": "COC"}, {"C2H5OH": "CCO", "CH3OCH3": "COC"}),
+        ({"cyclopropane": "C1CC1"}, {"c-C3H6": "C1CC1"}),
+        ({"cyclopropane": "C1CC1", "propene": "C=CC"}, {"c-C3H6": "C1CC1", "C3H6": "C=CC"}),
+        ({"ethanol": "CCO"}, None),
+    ],
+)
+def test_a_compound_does_not_replace_its_isomer(tmp_path, compounds, replaced):
+    pieces = predictions({"id": list(compounds), "smiles": list(compounds.values())}, make_job(stages="cross-sections"))
+    wanted = Wanted(merge_into=made_up_set(tmp_path / "set.txt", "C2H5OH", "CH3OCH3", "c-C3H6", "C3H6"))
+    if replaced is None:
+        with pytest.raises(ScreeningError, match="ethanol could be C2H5OH or CH3OCH3"):
+            write_curves(pieces, tmp_path / "merged.txt", wanted)
+        return
+    write_curves(pieces, tmp_path / "merged.txt", wanted)
+    new = {each["target"]: each["comment"] for each in parsed(tmp_path / "merged.txt") if each["comment"]}
+    assert new.keys() == replaced.keys()
+    assert all(f"(SMILES {smiles}," in new[target] for target, smiles in replaced.items())
 
 
 def test_the_smiles_of_methanol_is_not_carbon_monoxide(tmp_path):
