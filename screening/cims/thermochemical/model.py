@@ -29,6 +29,7 @@ NETWORKS, CALIBRATION = "networks.npz", "calibration.npz"
 VERSION = 1
 NAMES = {AFFINITY: "proton_affinity", ACIDITY: "acidity", BROMIDE: "bromide_binding"}
 RADICAL = "radical, estimated as its closed-shell analogue"
+ALKANE = "alkane, whose proton affinity is underestimated"
 
 # In kJ/mol. Both are assumed: the tables give no uncertainties, and nothing here can check a radical.
 _MEASUREMENT_ERROR, _ANALOGUE_ERROR = 4.0, 25.0
@@ -92,7 +93,7 @@ class ThermochemicalModel:
         energetics = {}
         for head, name in NAMES.items():
             energetics[f"{name}_kj_mol"], energetics[f"{name}_error_kj_mol"] = (part[:, head] for part in energies)
-        flags = np.repeat(self._flags(shells, radical)[:, None], len(self.reagents), axis=1)
+        flags = self._flags(shells, radical)
         return Prediction(reasons, responses[0], signal, low, high, flags, energetics)
 
     def energies(self, graphs: Graphs, networks: NDArray[np.bool_] | None = None) -> Energies:
@@ -125,10 +126,20 @@ class ThermochemicalModel:
         return responses
 
     def _flags(self, shells: Graphs, radical: NDArray[np.bool_]) -> NDArray[np.object_]:
+        """By molecule and reagent."""
         flags, most = unfamiliar(shells, self.manifest["features"]), self.manifest["most_atoms"]
-        for text, members in (f"over {most} heavy atoms", np.diff(shells.atom_start) > most), (RADICAL, radical):
-            flags[members] = [f"{text}; {other}" if other else text for other in flags[members]]
-        return flags
+        atoms = np.diff(shells.atom_start)
+        flags = _flagged(_flagged(flags, atoms > most, f"over {most} heavy atoms"), radical, RADICAL)
+        # The labels protonate an alkane's carbons, but from ethane on the proton does better on a C-C bond.
+        saturated_carbons = shells.sum_atoms((shells.element == 6) & (shells.degree + shells.hydrogens == 4))
+        as_base = _flagged(flags, (saturated_carbons == atoms) & (atoms > 2), ALKANE)
+        return np.column_stack([as_base if CHEMISTRY[each.name].head == AFFINITY else flags for each in self.reagents])
+
+
+def _flagged(flags: NDArray[np.object_], members: NDArray[np.bool_], text: str) -> NDArray[np.object_]:
+    flags = flags.copy()
+    flags[members] = [f"{text}; {other}" if other else text for other in flags[members]]
+    return flags
 
 
 def load(folder: Path) -> ThermochemicalModel:

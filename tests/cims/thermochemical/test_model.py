@@ -69,6 +69,11 @@ def test_silicon_and_iodine_are_covered_and_a_long_chain_is_flagged():
     assert flags.notna().tolist() == [False, False, True]
 
 
+def test_a_higher_alkane_is_flagged_for_the_protonating_reagents():
+    flags = screening.predict(["CCCCCCCC", "CC"], table="cims")["outside_domain"]
+    assert flags.notna().tolist() == [False, False, True, True] + [False] * 4
+
+
 def test_neighbours_in_a_batch_change_nothing():
     smiles = ["CCO[O]", "C[Hg]C", "[O][O]", "OCC(O)CO", "C" * 140, "[CH2]"] * 4
     model = load_model()
