@@ -41,7 +41,7 @@ def measured(table: pd.DataFrame, heading: str, source: str | Path) -> pd.Series
 
 
 def affinities_from_enthalpies(path: Path) -> pd.Series:
-    """Proton affinities of the smallest closed shells, which reach far below those of the organic tables.
+    """Proton affinities of the smallest molecules and radicals, which reach far below those of the organic tables.
 
     The file names no structure for a cation. But with two heavy atoms at most, or with no hydrogen to move, the most
     stable cation of the right formula is the protonated molecule.
@@ -57,7 +57,7 @@ def affinities_from_enthalpies(path: Path) -> pd.Series:
         simple = sum(atoms.values()) - atoms["H"] <= (2 if atoms["H"] else 4)
         cation = frozenset((atoms | {"H": atoms["H"] + 1}).items())
         smiles = _usable(neutral.input) if simple and cation in cations else None
-        if smiles and not Graphs.from_smiles([smiles]).radicals.any():
+        if smiles:
             affinities[smiles] = neutral.enthalpy + cations[frozenset([("H", 1)])] - cations[cation]
     return pd.Series(affinities, dtype=np.float64)
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtr
 
 from screening.chem.coverage import out_of_range
-from screening.chem.formulas import ELEMENTS, EXACT_MASSES
+from screening.chem.formulas import CARBON, ELEMENTS, EXACT_MASSES, HYDROGEN
 from screening.chem.graphs import Graphs
 from screening.cims.adducts import REAGENT_IONS
 from screening.cims.models import MODELS
@@ -30,9 +30,12 @@ VERSION = 1
 NAMES = {AFFINITY: "proton_affinity", ACIDITY: "acidity", BROMIDE: "bromide_binding"}
 RADICAL = "radical, estimated as its closed-shell analogue"
 ALKANE = "alkane, whose proton affinity is underestimated"
+INORGANIC = "no carbon or no hydrogen, so bromide binding is unreliable"
 
-# In kJ/mol. Both are assumed: the tables give no uncertainties, and nothing here can check a radical.
+# In kJ/mol. Both are assumed: the tables give no uncertainties, and only the smallest radicals were measured.
 _MEASUREMENT_ERROR, _ANALOGUE_ERROR = 4.0, 25.0
+# Of the affinity of a radical with one or two heavy atoms: about that of the analogues of the measured ones.
+_SMALL_RADICAL_ERROR = 160.0
 # Of a log10 collision rate, mostly from the dipole.
 _RATE_ERROR = 0.08
 SIGMAS = NormalDist().inv_cdf(0.5 + COVERAGE / 2)
@@ -63,6 +66,12 @@ def polarizability_terms(graphs: Graphs) -> NDArray[np.int64]:
     return np.column_stack([graphs.counts, graphs.sum_atoms(graphs.valence - graphs.degree - graphs.hydrogens)])
 
 
+def uncorrected(estimator: Estimator, graphs: Graphs, head: int) -> Values:
+    """The networks' mean that a measurement corrects. For a radical it is that of the analogue."""
+    analogues = Graphs.from_smiles(closed_shell(graphs, methyl=head != AFFINITY))
+    return estimator(analogues).values[..., head].mean(axis=1)
+
+
 class ThermochemicalModel:
     reagents = tuple(Reagent(name, adduct, KIND) for name, adduct in REAGENT_IONS.items())
 
@@ -86,7 +95,9 @@ class ThermochemicalModel:
             capped = self.energies(Graphs.from_smiles(closed_shell(graphs.take(radical), methyl=True)))
             values[radical, ACIDITY:], errors[radical, ACIDITY:] = (part[:, ACIDITY:] for part in capped)
             errors[radical] = np.hypot(errors[radical], _ANALOGUE_ERROR)
-            no_hydrogen = graphs.counts[:, ELEMENTS.index("H")] == 0
+            errors[radical & (np.diff(graphs.atom_start) <= 2), AFFINITY] = _SMALL_RADICAL_ERROR
+            self._use_measurements(graphs, np.flatnonzero(radical), energies)
+            no_hydrogen = graphs.counts[:, HYDROGEN] == 0
             values[no_hydrogen, ACIDITY] = errors[no_hydrogen, ACIDITY] = np.nan
         responses = self._responses(graphs, energies)
         signal, low, high = np.maximum(responses[1:] - self._zero, WEAKEST)
@@ -110,6 +121,15 @@ class ThermochemicalModel:
             errors[molecules, :BROMIDE] = np.where(known, _MEASUREMENT_ERROR, errors[molecules, :BROMIDE])
         return Energies(values, errors)
 
+    def _use_measurements(self, graphs: Graphs, radicals: NDArray[np.intp], energies: Energies) -> None:
+        """A small radical is least like its analogue: NO's proton affinity is far below that of HNO."""
+        found, entries = find(self.calibration.keys, structure_keys(graphs)[radicals])
+        for head in AFFINITY, ACIDITY:
+            if (known := self.calibration.is_measured[entries, head]).any():
+                rows, corrections = radicals[found[known]], self.calibration.corrections[entries[known], head]
+                energies.values[rows, head] = uncorrected(self.estimator, graphs.take(rows), head) + corrections
+                energies.errors[rows, head] = _MEASUREMENT_ERROR
+
     def _responses(self, graphs: Graphs, energies: Energies) -> NDArray[np.float64]:
         """p_detect, then the log10 rate of ionization in cm³/s and its bounds, each by molecule and reagent."""
         mass, dipole = graphs.counts @ EXACT_MASSES, energies.values[:, DIPOLE]
@@ -132,8 +152,13 @@ class ThermochemicalModel:
         flags = _flagged(_flagged(flags, atoms > most, f"over {most} heavy atoms"), radical, RADICAL)
         # The labels protonate an alkane's carbons, but from ethane on the proton does better on a C-C bond.
         saturated_carbons = shells.sum_atoms((shells.element == 6) & (shells.degree + shells.hydrogens == 4))
-        as_base = _flagged(flags, (saturated_carbons == atoms) & (atoms > 2), ALKANE)
-        return np.column_stack([as_base if CHEMISTRY[each.name].head == AFFINITY else flags for each in self.reagents])
+        by_head = {
+            AFFINITY: _flagged(flags, (saturated_carbons == atoms) & (atoms > 2), ALKANE),
+            ACIDITY: flags,
+            # xTB lets bromide's charge leak into O2, CO2 and their like.
+            BROMIDE: _flagged(flags, (shells.counts[:, [CARBON, HYDROGEN]] == 0).any(axis=1), INORGANIC),
+        }
+        return np.column_stack([by_head[CHEMISTRY[reagent.name].head] for reagent in self.reagents])
 
 
 def _flagged(flags: NDArray[np.object_], members: NDArray[np.bool_], text: str) -> NDArray[np.object_]:

@@ -67,7 +67,7 @@ class Surroundings:
 
     def summed(self, vectors: Floats, first: int, last: int) -> Floats:
         """For each of these atoms, the weighted sum of `vectors[kind, shell]` over the atoms that it sees."""
-        return _summed(vectors.reshape(-1, vectors.shape[2]), *self._links, _WHICH, _SHARES, first, last)
+        return _summed(vectors.reshape(-1, vectors.shape[2]), _WHICH, _SHARES, first, last, *self._links)
 
     def _codes(self) -> NDArray[np.int64]:
         graphs = self.graphs
@@ -102,15 +102,15 @@ class Surroundings:
 @njit(cache=True, fastmath=True)
 def _summed(
     vectors: Floats,
+    which: Indices,
+    shares: Floats,
+    first: int,
+    last: int,
     first_row: Indices,
     unsaturated: Indices,
     start: Indices,
     neighbour: Indices,
     multiple: Indices,
-    which: Indices,
-    shares: Floats,
-    first: int,
-    last: int,
 ) -> Floats:
     """A breadth-first walk from each site. Its tests are arithmetic, since a processor cannot guess their outcomes."""
     sums = np.zeros((last - first, vectors.shape[1]), np.float32)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from screening.cims.thermochemical import measurements
 from screening.cims.thermochemical.cache import Labels, Level
 from screening.cims.thermochemical.corrections import Corrected, corrected, dft_offsets
 from screening.cims.thermochemical.dataset import IONS, Dataset, Values
-from screening.cims.thermochemical.estimator import ACIDITY, AFFINITY, BROMIDE, DIPOLE, Estimator
+from screening.cims.thermochemical.estimator import ACIDITY, AFFINITY, DIPOLE, Estimator
 from screening.cims.thermochemical.history import HISTORY, History
 from screening.cims.thermochemical.keys import structure_keys
 from screening.cims.thermochemical.model import (
@@ -27,6 +28,7 @@ from screening.cims.thermochemical.model import (
     VERSION,
     Calibration,
     polarizability_terms,
+    uncorrected,
 )
 from screening.cims.thermochemical.network import fit_estimator
 from screening.cims.thermochemical.recipe import Recipe
@@ -44,7 +46,8 @@ _CUBIC_ANGSTROMS = 0.3964  # Of polarizability, in a molar refractivity of 1 cmÂ
 def train(folder: Path, recipe: Recipe, labels: Labels, out: Path, progress: Progress) -> pd.DataFrame:
     """`folder` holds the recipe's files. Return the errors of each network on the fold that it left out."""
     progress("Choosing molecules", 0, None)
-    measured, reserved = _measured(folder, recipe), sample(folder, recipe.held_out, recipe.seed)
+    known, reserved = _measured(folder, recipe), sample(folder, recipe.held_out, recipe.seed)
+    measured = {head: _without_radicals(values) for head, values in known.items()}
     affinities = list(measurements.read_table(folder / recipe.proton_affinities)["smiles"].dropna())
     barred = {*reserved, *np.array(affinities)[fold_of(affinities, 25) < 5]}
     levels = {"dft": _distinct(each for part in recipe.dft for each in sample(folder, part, recipe.seed, reserved))}
@@ -62,9 +65,7 @@ def train(folder: Path, recipe: Recipe, labels: Labels, out: Path, progress: Pro
     residuals = validation(data, fixed, estimator)
 
     estimator.save(out / NETWORKS)
-    Calibration(*_look_up(measured, estimator), _errors(residuals), _polarizabilities(data.graphs)).save(
-        out / CALIBRATION
-    )
+    Calibration(*_look_up(known, estimator), _errors(residuals), _polarizabilities(data.graphs)).save(out / CALIBRATION)
     reference = np.array([[labels.get(each, "dft")[name] for name in IONS.values()] for each in reported])
     History.of(
         data.graphs, data.fold, Graphs.from_smiles(reported), reference + dft_offsets(data.dft, data.measured)
@@ -118,11 +119,14 @@ def _distinct(smiles: Iterable[str]) -> list[str]:
 def _measured(folder: Path, recipe: Recipe) -> dict[int, dict[str, float]]:
     found = {}
     for head, file in (AFFINITY, folder / recipe.proton_affinities), (ACIDITY, folder / recipe.acidities):
-        values = measurements.measured(measurements.read_table(file), f"{NAMES[head]}_kj_mol", file)
-        graphs = Graphs.from_smiles(list(values.index))
-        found[head] = values[graphs.sum_atoms(graphs.radicals) == 0].to_dict()
+        found[head] = measurements.measured(measurements.read_table(file), f"{NAMES[head]}_kj_mol", file).to_dict()
     smallest = measurements.affinities_from_enthalpies(folder / recipe.formation_enthalpies)
     return found | {AFFINITY: smallest.to_dict() | found[AFFINITY]}
+
+
+def _without_radicals(values: dict[str, float]) -> dict[str, float]:
+    graphs = Graphs.from_smiles(list(values))
+    return dict(compress(values.items(), graphs.sum_atoms(graphs.radicals) == 0))
 
 
 def _label(smiles: list[str], level: Level, labels: Labels, progress: Progress) -> None:
@@ -146,7 +150,7 @@ def _reported(reserved: list[str], count: int, labels: Labels, progress: Progres
 def _look_up(measured: dict[int, dict[str, float]], estimator: Estimator) -> tuple[NDArray, Values, NDArray]:
     table = pd.DataFrame({head: pd.Series(measured[head]) for head in (AFFINITY, ACIDITY)})
     graphs = Graphs.from_smiles(list(table.index))
-    gaps = table - estimator(graphs).values[..., :BROMIDE].mean(axis=1)
+    gaps = table - np.column_stack([uncorrected(estimator, graphs, head) for head in (AFFINITY, ACIDITY)])
     gaps = gaps.groupby(structure_keys(graphs)).mean()
     return gaps.index.to_numpy(), gaps.fillna(0).round(2).to_numpy(), gaps.notna().to_numpy()
 

@@ -74,6 +74,15 @@ def test_a_higher_alkane_is_flagged_for_the_protonating_reagents():
     assert flags.notna().tolist() == [False, False, True, True] + [False] * 4
 
 
+def test_the_smallest_radicals_have_their_own_affinities():
+    assert (response(["[N]=O", "[O]N=O"], "H3O+")["p_detect"] < 0.01).all()
+    assert response("[OH]", "H3O+")["proton_affinity_error_kj_mol"].item() > 100
+
+
+def test_bromide_binding_of_inorganic_gases_is_flagged():
+    assert response(["O=C=O", "I", "CO"], "Br-")["outside_domain"].notna().tolist() == [True, True, False]
+
+
 def test_neighbours_in_a_batch_change_nothing():
     smiles = ["CCO[O]", "C[Hg]C", "[O][O]", "OCC(O)CO", "C" * 140, "[CH2]"] * 4
     model = load_model()
