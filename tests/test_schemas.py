@@ -2,8 +2,9 @@ import json
 
 import pyarrow.parquet as pq
 
+import screening
 from schemas.generate import contract
-from tests.support import ROOT
+from tests.support import DEMO, ROOT
 
 
 def test_published_schemas_are_current():
@@ -11,10 +12,11 @@ def test_published_schemas_are_current():
     assert published == contract(), "run `make schemas`"
 
 
-def test_a_lake_keeps_the_contract(demo_lake):
+def test_a_lake_keeps_the_contract(scheduler, tmp_path):
+    lake = screening.run(DEMO, tmp_path, scheduler=scheduler)
     for name, table in json.loads((ROOT / "schemas/lake.json").read_bytes())["tables"].items():
         declared = [(column["name"], column["type"]) for column in table["columns"]]
-        stored = [pq.read_schema(path) for path in demo_lake.path.glob(f"tables/{name}/*")]
+        stored = [pq.read_schema(path) for path in lake.path.glob(f"tables/{name}/*")]
         assert stored
         for schema in stored:
             assert [(field.name, str(field.type)) for field in schema][: len(declared)] == declared

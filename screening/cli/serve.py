@@ -1,6 +1,7 @@
 """`screening serve`."""
 
 import os
+import signal
 import sys
 import threading
 from contextlib import suppress
@@ -23,6 +24,8 @@ def serve(lake: str, port: int, no_browser: bool) -> None:
     from screening.api.lake import Lake
     from screening.report.page.server import serving, warm_up
 
+    for stop in signal.SIGINT, signal.SIGTERM:  # A shell's background job would ignore the first.
+        signal.signal(stop, signal.default_int_handler)
     opened = Lake(lake)
     with serving(opened, port) as address, tempfile.TemporaryDirectory() as private, suppress(KeyboardInterrupt):
         print(address, flush=True)

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from tests.benchmarks import interfaces, scaling, size, throughput
+from tests.benchmarks import identification, interfaces, scaling, size, throughput
 from tests.benchmarks.measuring import SCRATCH, data, run_command, seconds, smiles_file, smiles_of
 
 
@@ -27,6 +27,7 @@ PARTS = {
     "store": lambda: script("store"),
     "search": search,
     "page": lambda: script("page", SCRATCH / "moses"),
+    "identification": identification.main,
     "files": lambda: script("files", data("ei/massbank_test.msp"), data("compounds/moses.smi.gz")),
 }
 

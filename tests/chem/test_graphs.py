@@ -7,7 +7,7 @@ from rdkit import Chem
 
 from screening.chem.formulas import formula_text
 from screening.chem.graphs import Graphs
-from screening.chem.structures import standardise
+from screening.chem.structures import read_molecule, standardise
 from screening.errors import Rejected
 
 SAMPLES = """
@@ -21,7 +21,8 @@ HYBRIDIZATIONS = ["UNSPECIFIED", "S", "SP", "SP2", "SP3", "SP3D", "SP3D2"]
 
 
 def by_rdkit(smiles):
-    molecule = Chem.MolFromSmiles(smiles)
+    molecule = read_molecule(smiles)
+    Chem.GetSymmSSSR(molecule)  # A hypervalent halogen leaves its molecule without them.
     rings = molecule.GetRingInfo()
     atoms = [
         (

@@ -123,3 +123,8 @@ def test_any_text_is_rejected_or_stable(text):
     except Rejected:
         return
     assert standardise(smiles).smiles == smiles
+
+
+@pytest.mark.parametrize(("other", "usual"), [("[S][S]", "S=S"), ("[O][S]", "O=S"), ("S=[C]", "[C-]#[S+]")])
+def test_a_sulfur_diatomic_has_one_spelling(other, usual):
+    assert standardise(other).smiles == standardise(usual).smiles

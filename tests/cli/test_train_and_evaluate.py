@@ -56,14 +56,14 @@ def test_evaluate_prints_the_table_and_writes_the_plot_and_scores(folder, monkey
     monkeypatch.chdir(folder)
     (folder / "decoys.smi").write_text("CCCCOCCCC\nnot-a-molecule\n")
     arguments = "all.msp --model model --decoys decoys.smi --plot cosines.png --out scores.csv"
-    printed = CliRunner().invoke(evaluate.ei, arguments, catch_exceptions=False).stdout
+    printed = CliRunner().invoke(evaluate.ei.command, arguments, catch_exceptions=False).stdout
     for line in ("knn", "ensemble (0.7 xgboost, 0.2 forest, 0.1 mlp)", "refitted", "isotope step", "unseen"):
         assert line in printed
     assert (folder / "cosines.png").read_bytes().startswith(b"\x89PNG")
     scores = pd.read_csv("scores.csv")
     assert scores["name"][~scores["seen"]].tolist() == ["O8", "N8", "S8", "C(=O)O8"]
     assert scores["name"][scores["isomer_rank"].notna()].tolist() == ["O8"]
-    assert "exists already" in str(CliRunner().invoke(evaluate.ei, arguments).exception)
+    assert "exists already" in str(CliRunner().invoke(evaluate.ei.command, arguments).exception)
 
 
 @pytest.mark.usefixtures("report")
@@ -81,7 +81,7 @@ def test_evaluate_prints_the_table_and_writes_the_plot_and_scores(folder, monkey
 )
 def test_mistakes_get_one_line(folder, monkeypatch, arguments, message):
     monkeypatch.chdir(folder)
-    error = CliRunner().invoke(train.ei, arguments).exception
+    error = CliRunner().invoke(train.ei.command, arguments).exception
     assert isinstance(error, screening.ScreeningError)
     assert message in str(error)
     assert "\n" not in str(error)
