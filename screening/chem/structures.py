@@ -93,7 +93,9 @@ def _hypervalent(drawn: Chem.Mol | None) -> Chem.Mol | None:
     ):
         return None
     Chem.SanitizeMol(drawn, _ALL_BUT_VALENCES)
-    return Chem.RemoveHs(drawn, sanitize=False)
+    molecule = Chem.RemoveHs(drawn, sanitize=False)
+    Chem.GetSymmSSSR(molecule)  # Removing hydrogens forgets the rings.
+    return molecule
 
 
 def _parse(text: str) -> Chem.Mol:

@@ -22,7 +22,6 @@ HYBRIDIZATIONS = ["UNSPECIFIED", "S", "SP", "SP2", "SP3", "SP3D", "SP3D2"]
 
 def by_rdkit(smiles):
     molecule = read_molecule(smiles)
-    Chem.GetSymmSSSR(molecule)  # A hypervalent halogen leaves its molecule without them.
     rings = molecule.GetRingInfo()
     atoms = [
         (
