@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from screening.api.cross_sections_reading import PARTIAL, TOTAL, Curves, read_curves, warning_of_omissions
 from screening.cross_sections.partials import CONSERVING, FORMS
@@ -22,7 +21,6 @@ if TYPE_CHECKING:
     from screening.api.views import Results
 
 _COMPOUNDS_A_TABLE = 256  # Their partial curves have about a million points.
-_CHANNELS_SHOWN = 12
 _LABELS = pa.schema(
     [("row", pa.int64()), *((name, pa.string()) for name in ("id", "smiles", "ion", "note")), ("threshold_ev", "f8")]
 )
@@ -77,31 +75,6 @@ def write_curves(pieces: Iterable["Results"], out: str | Path, wanted: Wanted, o
 def curve_table(results: "Results", wanted: Wanted) -> pa.Table:
     """One row for each point of each curve. A missing channel has one row, without a value."""
     return pa.concat_tables(_tables([results], wanted))
-
-
-def with_appearance_energies(ions: pa.Table, channels: pa.Table) -> pa.Table:
-    """Null where the ion is no channel, as when the user's own spectrum lacks it."""
-    formulas = pc.unique(channels["formula"])
-
-    def keys(table: pa.Table) -> pa.Array:
-        which = pc.index_in(table["formula"], formulas).cast(pa.int64())
-        return pc.add(pc.multiply(table["row"], len(formulas)), which)
-
-    found = channels["appearance_energy_ev"].take(pc.index_in(keys(ions), keys(channels)))
-    return ions.append_column(channels.field("appearance_energy_ev"), found)
-
-
-def summary(results: "Results") -> str:
-    """For a terminal: each compound's total, and its strongest channels."""
-    lines: list[str] = []
-    for each in read_curves(results, CONSERVING):
-        lines.extend(f"  {remark}" for remark in each.remarks)
-        lines.append(f"  {'ion':<14}{'from eV':>8}{'Å² at 70 eV':>13}")
-        strongest = sorted(each.channels, key=lambda curve: -curve.at_70ev)[:_CHANNELS_SHOWN]
-        for curve in each.total, *strongest:
-            lines.append(f"  {curve.ion:<14}{curve.threshold:8.2f}{curve.at_70ev:13.3f}  {curve.note or ''}".rstrip())
-        lines.extend(f"  {curve.ion:<14}{curve.threshold:8.2f}{'-':>13}  {curve.note}" for curve in each.missing)
-    return "\n".join(lines)
 
 
 def _tables(pieces: Iterable["Results"], wanted: Wanted) -> Iterator[pa.Table]:

@@ -52,9 +52,7 @@ class Results:
         if name != "spectra":
             joined = self.joined(name, ["row", "id", "smiles"])
             if name == "ions" and "cross-sections" in self.settings:
-                from screening.api.cross_sections import with_appearance_energies
-
-                return with_appearance_energies(joined, self.table("channels"))
+                return _with_appearance_energies(joined, self.table("channels"))
             return joined
         spectra = self._spectra(exact_mass)
         mz = spectra.mz if exact_mass else spectra.mz.astype(np.int16)
@@ -97,6 +95,18 @@ class Results:
         if exact_mass:
             return _at_exact_mass(fields, self.joined("ions", ["row"]))
         return Spectra.from_dense(fields, self.spectra(fields["row"].to_numpy()))
+
+
+def _with_appearance_energies(ions: pa.Table, channels: pa.Table) -> pa.Table:
+    """Null where the ion is no channel, as when the user's own spectrum lacks it."""
+    formulas = pc.unique(channels["formula"])
+
+    def keys(table: pa.Table) -> pa.Array:
+        which = pc.index_in(table["formula"], formulas).cast(pa.int64())
+        return pc.add(pc.multiply(table["row"], len(formulas)), which)
+
+    found = channels["appearance_energy_ev"].take(pc.index_in(keys(ions), keys(channels)))
+    return ions.append_column(channels.field("appearance_energy_ev"), found)
 
 
 def _origin(model: dict[str, str]) -> str:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from screening.api.cross_sections import summary
+from screening.api.cross_sections_reading import read_curves
 from screening.api.views import Results
+from screening.cross_sections.partials import CONSERVING
 from screening.report.wording import number
 
 _IONS_SHOWN = 12
@@ -50,7 +51,13 @@ def _cims(results: Results) -> Iterator[str]:
 
 
 def _cross_sections(results: Results) -> Iterator[str]:
-    yield from summary(results).splitlines()
+    for each in read_curves(results, CONSERVING):
+        yield from (f"  {remark}" for remark in each.remarks)
+        yield f"  {'ion':<14}{'from eV':>8}{'Å² at 70 eV':>13}"
+        strongest = sorted(each.channels, key=lambda curve: -curve.at_70ev)[:_IONS_SHOWN]
+        for curve in each.total, *strongest:
+            yield f"  {curve.ion:<14}{curve.threshold:8.2f}{curve.at_70ev:13.3f}  {curve.note or ''}".rstrip()
+        yield from (f"  {curve.ion:<14}{curve.threshold:8.2f}{'-':>13}  {curve.note}" for curve in each.missing)
 
 
 _SECTIONS = {"ei": _spectrum, "cims": _cims, "cross-sections": _cross_sections}
