@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
-from screening.api.cross_sections import Wanted, curve_table, write_curves
+from screening.api.cross_sections.writing import Wanted, curve_table, write_curves
 from screening.api.filters import Filters
 from screening.api.views import Results, check_table, write_results
 from screening.chem.formulas import BASE_PEAK, NO_RESULT

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from screening.api.cross_sections import curve_table
+from screening.api.cross_sections.writing import curve_table
 from screening.api.export import wanted_curves
 from screening.api.views import Results, check_table
 from screening.lake.records import PARSE, STAGES

@@ -42,7 +42,7 @@ def predict(
     if settings["method"] in (None, "fast"):  # Then nearly all the time goes on imports.
         gc.disable()
         os.environ.setdefault("OMP_NUM_THREADS", "1")
-    from screening.api.cross_sections import write_curves
+    from screening.api.cross_sections.writing import write_curves
     from screening.api.export import wanted_curves
     from screening.api.predict import MAIN_TABLES, job_for, predictions, shown_stages
     from screening.api.views import write_results

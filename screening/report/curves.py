@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import pyarrow.compute as pc
 
-from screening.api.cross_sections_reading import read_curves
+from screening.api.cross_sections.reading import read_curves
 from screening.cross_sections.partials import CONSERVING
 from screening.report.style import COLOURS, FAINT, INK, tidy
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from screening.api.cross_sections_reading import read_curves
+from screening.api.cross_sections.reading import read_curves
 from screening.api.views import Results
 from screening.cross_sections.partials import CONSERVING
 from screening.report.wording import number

@@ -11,7 +11,7 @@ import zarr
 from lxcat_data_parser import CrossSectionSet
 
 import screening
-from screening.api.cross_sections import Wanted, write_curves
+from screening.api.cross_sections.writing import Wanted, write_curves
 from screening.api.predict import predictions
 from screening.cross_sections.grid import ENERGIES_EV
 from screening.errors import ScreeningError

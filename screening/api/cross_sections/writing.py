@@ -1,4 +1,4 @@
-"""Cross sections as users see them: each compound's curves, in a table or a solver's file."""
+"""Which curves a user asked for, and writing them."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
-from screening.api.cross_sections_reading import PARTIAL, TOTAL, Curves, read_curves, warning_of_omissions
+from screening.api.cross_sections.reading import PARTIAL, TOTAL, Curves, read_curves, warning_of_omissions
 from screening.cross_sections.partials import CONSERVING, FORMS
 from screening.cross_sections.rates import TEMPERATURES_EV, maxwellian_rates
 from screening.errors import ScreeningError
@@ -63,7 +63,7 @@ class Wanted:
 
 def write_curves(pieces: Iterable["Results"], out: str | Path, wanted: Wanted, overwrite: bool = False) -> int:
     """Write an LXCat file or a table, as the extension says. Return the number of curves, or of the table's rows."""
-    from screening.api.cross_sections_lxcat import write_lxcat, write_merged
+    from screening.api.cross_sections.lxcat import write_lxcat, write_merged
 
     if wanted.merge_into:
         return write_merged(pieces, wanted.merge_into, out, wanted.form, overwrite)

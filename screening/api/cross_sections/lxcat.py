@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from screening.api.cross_sections_reading import Curves, read_curves, warning_of_omissions
+from screening.api.cross_sections.reading import Curves, read_curves, warning_of_omissions
 from screening.cross_sections.notation import composition, stored_form
 from screening.cross_sections.rates import M2_PER_A2
 from screening.errors import ScreeningError
