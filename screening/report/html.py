@@ -50,9 +50,9 @@ class Pictures:
             return _embedded(as_svg(axes.figure))
 
     def curves(self, compound: "Compound") -> str:
-        from screening.report.predictions import draw_cross_sections
+        from screening.report.curves import draw_curves
 
-        return self.plot(lambda axes: draw_cross_sections(axes, compound))
+        return self.plot(lambda axes: draw_curves(axes, compound.results, compound.fields["row"]))
 
     def plot(self, draw: Callable[["Axes"], None]) -> str:
         with _drawing:

@@ -11,6 +11,7 @@ from screening.api.views import Results
 from screening.errors import ScreeningError
 from screening.lake.records import PARSE, STAGES
 from screening.report.compounds import Compound, compounds_in, draw_detection
+from screening.report.curves import draw_curves
 from screening.report.spectra import draw_spectrum
 from screening.report.structures import draw_structure
 from screening.report.style import MOST_PANELS, figure, heading, save
@@ -79,12 +80,6 @@ def compounds_figure(compounds: list[Compound], stages: Iterable[str] = STAGES) 
     return drawn
 
 
-def draw_cross_sections(axes: "Axes", compound: Compound) -> None:
-    from screening.report.curves import draw_curves
-
-    draw_curves(axes, compound.results, compound.fields["row"])
-
-
 def _panels(compound: Compound, stages: list[str]) -> dict[str, Callable[["Axes"], None]]:
     panels: dict[str, Callable[[Axes], None]] = {}
     if spectrum := compound.spectrum:
@@ -92,7 +87,7 @@ def _panels(compound: Compound, stages: list[str]) -> dict[str, Callable[["Axes"
     if compound.cims:
         panels["cims"] = lambda axes: draw_detection(axes, compound)
     if compound.cross_section:
-        panels["cross-sections"] = lambda axes: draw_cross_sections(axes, compound)
+        panels["cross-sections"] = lambda axes: draw_curves(axes, compound.results, compound.fields["row"])
     return {stage: draw for stage, draw in panels.items() if stage in stages}
 
 
