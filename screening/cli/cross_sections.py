@@ -1,16 +1,10 @@
 """The options of the cross-sections stage, and of the commands that write its curves."""
 
-from collections.abc import Callable
-from functools import reduce
-
 import click
 
+from screening.cli.options import all_of
 
-def _all_of(*options: Callable) -> Callable:
-    return lambda command: reduce(lambda decorated, option: option(decorated), reversed(options), command)
-
-
-stage_options = _all_of(
+stage_options = all_of(
     click.option(
         "--method",
         type=click.Choice(["fast", "ab-initio", "ab-initio-totals"], case_sensitive=False),
@@ -20,7 +14,7 @@ stage_options = _all_of(
     click.option("--cross-sections-model", metavar="default|DIR", help="The shipped estimators, or your own."),
 )
 
-curve_options = _all_of(
+curve_options = all_of(
     click.option(
         "--curves",
         type=click.Choice(["total", "partial"], case_sensitive=False),

@@ -1,10 +1,10 @@
-"""The options that choose compounds, for `search` and `export`."""
-
-from collections.abc import Callable
+"""The options that choose compounds, for `search`, `coverage` and `export`."""
 
 import click
 
-_OPTIONS = [
+from screening.cli.options import all_of
+
+filters = all_of(
     click.option("--mass", metavar="LOW:HIGH", help="Only these monoisotopic masses. One number means ±0.5."),
     click.option(
         "--formula",
@@ -18,10 +18,4 @@ _OPTIONS = [
     click.option("--min-confidence", type=float, metavar="0..1", help="Only predictions at least this confident."),
     click.option("--retention-index", metavar="LOW:HIGH", help="Only compounds with a retention index in this range."),
     click.option("--where", metavar="COLUMN=VALUE", multiple=True, help="Or !=, <, <=, >, >=. Repeat it for several."),
-]
-
-
-def filters(command: Callable) -> Callable:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+)

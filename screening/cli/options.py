@@ -1,5 +1,8 @@
 """Arguments and options that several commands share. Each is named as the Python verbs name it."""
 
+from collections.abc import Callable
+from functools import reduce
+
 import click
 
 lake = click.argument("lake")
@@ -17,3 +20,7 @@ table = click.option(
 )
 exact_mass = click.option("--exact-mass", is_flag=True, help="Give peaks at exact mass, with isotope fine structure.")
 overwrite = click.option("--overwrite", is_flag=True, help="Replace the output file if it exists.")
+
+
+def all_of(*options: Callable) -> Callable:
+    return lambda command: reduce(lambda decorated, option: option(decorated), reversed(options), command)
