@@ -9,6 +9,7 @@ import click
 
 from screening.cli import options
 from screening.cli.cross_sections import curve_options, stage_options
+from screening.cli.files import check_file
 from screening.errors import ScreeningError
 
 if TYPE_CHECKING:
@@ -46,7 +47,8 @@ def predict(
     from screening.api.export import wanted_curves
     from screening.api.predict import MAIN_TABLES, job_for, predictions, shown_stages
     from screening.api.views import write_results
-    from screening.formats.output import check_output, format_of
+    from screening.formats.output import check_output
+    from screening.report.style import PLOT_FORMATS
     from screening.report.terminal import describe_prediction
 
     if files := [name for name in structures if "." in name and os.path.isfile(name)]:  # noqa: PTH113
@@ -57,11 +59,7 @@ def predict(
     if out and len(stages) > 1 and not (table or curves):
         raise ScreeningError("A file holds the results of one stage: choose them with --table.")
     check_output(out or "-", overwrite)
-    if plot:
-        from screening.report.style import PLOT_FORMATS
-
-        format_of(plot, PLOT_FORMATS, None)
-        check_output(plot, overwrite)
+    check_file(plot, PLOT_FORMATS, overwrite)
     pieces = predictions({"id": structures, "smiles": structures}, job)
     _name_rejects(pieces, stages)
     if table != "rejects" and not any(len(piece.table(MAIN_TABLES[stage])) for piece in pieces for stage in stages):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from screening.cli import options
+from screening.cli.files import check_file
 from screening.cli.filters import filters
 from screening.errors import ScreeningError
 
@@ -122,7 +123,7 @@ def search(
 
 
 def _check(settings: dict[str, Any], out: str | None, report: str | None, plot: str | None, overwrite: bool) -> None:
-    from screening.formats.output import check_output, format_of
+    from screening.formats.output import check_output
     from screening.report.style import PLOT_FORMATS, REPORT_FORMATS
 
     for name in _OF_SPECTRA if "reagent" in settings else _OF_PEAKS:
@@ -137,9 +138,7 @@ def _check(settings: dict[str, Any], out: str | None, report: str | None, plot: 
     for path, formats in (report, REPORT_FORMATS), (plot, PLOT_FORMATS):
         if path == "-":
             raise ScreeningError(f"A report or a plot needs a file: give a name that ends in {formats[0]}.")
-        if path:
-            format_of(path, formats, None)
-            check_output(path, overwrite)
+        check_file(path, formats, overwrite)
 
 
 def _find_spectra(lakes: list[str], files: list, text: str | None, settings: dict[str, Any], viewed: bool) -> Found:

@@ -6,6 +6,7 @@ import click
 
 import screening
 from screening.cli import options
+from screening.cli.files import check_file
 
 
 @click.command("cross-sections")
@@ -25,13 +26,10 @@ def command(data: tuple[str, ...], out: str | None, overwrite: bool, **settings:
     import pyarrow as pa
 
     from screening.api.evaluation.cross_sections import MAJOR_SHARE
-    from screening.formats.output import check_output, format_of
     from screening.formats.tables import TABLE_FORMATS, write_table
     from screening.report.tables import as_text
 
-    if out:
-        format_of(out, TABLE_FORMATS, None)
-        check_output(out, overwrite)
+    check_file(out, TABLE_FORMATS, overwrite)
     result = screening.evaluate("cross-sections", list(data), **settings)
     shown = result.curves.query(f"kind == 'measured' and (ion == 'total' or share > {MAJOR_SHARE})")
     shown = shown.drop(columns="kind").assign(dataset=shown["dataset"].str[:28])

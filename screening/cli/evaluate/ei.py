@@ -4,6 +4,7 @@ import click
 
 import screening
 from screening.cli import options
+from screening.cli.files import check_file
 
 
 @click.command("ei")
@@ -29,16 +30,13 @@ def command(
     """
     import pyarrow as pa
 
-    from screening.formats.output import check_output, format_of
     from screening.formats.tables import TABLE_FORMATS, write_table
     from screening.report.cosines import plot_cosines
     from screening.report.style import PLOT_FORMATS
     from screening.report.tables import as_text
 
-    for file, formats in ((plot, PLOT_FORMATS), (out, TABLE_FORMATS)):
-        if file:
-            format_of(file, formats, None)
-            check_output(file, overwrite)
+    check_file(plot, PLOT_FORMATS, overwrite)
+    check_file(out, TABLE_FORMATS, overwrite)
     result = screening.evaluate("ei", list(data), model=model, decoys=decoys, device=device or "cpu")
     print(*(as_text(table) for table in (result.comparison, result.summary) if len(table)), sep="\n\n")
     if out:
