@@ -20,7 +20,7 @@ from screening.api.hits import hit_table
 from screening.api.library import libraries_of
 from screening.api.queries import Query, flattened, usable_queries
 from screening.api.remarks import Remarks
-from screening.api.windows import window
+from screening.api.windows import check_ppm, window
 from screening.errors import ScreeningError
 from screening.search.best import Best, no_hits
 from screening.search.binning import bin_peaks
@@ -154,8 +154,8 @@ def _why_no_hits(query: Query, scanned: ScanRange | None, parts: Collection, ppm
 def _check_numbers(top: int, ppm: float | None, ri_window: float | None, workers: int | None) -> None:
     if not isinstance(top, int | np.integer) or not 1 <= top <= MOST_HITS:
         raise ScreeningError(f"Cannot list {top} hits a query: give --top from 1 to {MOST_HITS:,}.")
-    if ppm is not None and not 0 < ppm <= 1000:
-        raise ScreeningError(f"{ppm} ppm is not a mass tolerance: give --ppm above 0 and up to 1000.")
+    if ppm is not None:
+        check_ppm(ppm)
     if ri_window is not None and not ri_window >= 0:
         raise ScreeningError(f"{ri_window} is not a window's half-width: give --ri-window 0 or more.")
     if workers is not None and workers < 1:

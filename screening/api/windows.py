@@ -1,4 +1,4 @@
-"""Ranges of numbers, as users type them."""
+"""Ranges and tolerances, as users type them."""
 
 import math
 import re
@@ -32,3 +32,8 @@ def window(value: Any, what: str, example: str, single: float | None = None) -> 
     if not limits[0] <= limits[1]:
         raise ScreeningError(f"{value!r} is empty as {what}: give the lower end first, like {example}.")
     return limits
+
+
+def check_ppm(ppm: float) -> None:
+    if not 0 < ppm <= 1000:
+        raise ScreeningError(f"{ppm} ppm is not a mass tolerance: give --ppm above 0 and up to 1000.")

@@ -12,6 +12,7 @@ from screening.api.filters import Filters, column_named
 from screening.api.library import libraries_of
 from screening.api.peaks.candidates import NAMES, Candidates, stored_reagents
 from screening.api.remarks import Remarks
+from screening.api.windows import check_ppm
 from screening.cims.adducts import REAGENT_IONS
 from screening.cims.peaks.channels import Channel, channels_of
 from screening.cims.peaks.labels import elements_of
@@ -49,8 +50,7 @@ def assignments(
 ) -> Iterator[pa.Table]:
     """The hits in batches, of which there is at least one."""
     ppm = DEFAULT_PPM if ppm is None else ppm
-    if not 0 < ppm <= 1000:
-        raise ScreeningError(f"{ppm} ppm is not a mass tolerance: give --ppm above 0 and up to 1000.")
+    check_ppm(ppm)
     if top is not None and not (isinstance(top, int | np.integer) and top >= 1):
         raise ScreeningError(f"Cannot list {top} compounds a formula: give --top 1 or more.")
     if not _several(reagent):
