@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from screening.api.collection import LAKE_ROWS, Collection
+from screening.api.library import NAMES
 from screening.api.queries import Query
 from screening.formats.arrays import number_array, offsets, text_array
 from screening.search.best import Best
@@ -27,7 +28,7 @@ def hit_table(
         "query": text_array([query.name for query in queries]).take(number_array(owners)),
         "rank": number_array(places + 1),
         "score": number_array(best.scores[found]),
-        **{name: described[name] for name in ("id", "name", "smiles", "formula", "inchikey")},
+        **{name: described[name] for name in NAMES},
         **{name: described[name] for name in ("confidence", "outside_domain")},
         "spectrum": text_array(["measured" if each.manifest.measured else "predicted" for each in catalogs]).take(
             lakes

@@ -24,7 +24,8 @@ from screening.search.structures import Directory
 
 Read = TypeVar("Read")
 
-_OF_COMPOUND = ["row", "id", "name", "smiles", "formula", "inchikey", "exact_mass", "retention_index", "derivative"]
+NAMES = ("id", "name", "smiles", "formula", "inchikey")
+_OF_COMPOUND = ["row", *NAMES, "exact_mass", "retention_index", "derivative"]
 _OF_SPECTRUM = ["confidence", "outside_domain"]
 DESCRIPTION = pa.schema(
     TABLES[table].schema.field(name).remove_metadata()
@@ -103,6 +104,10 @@ def in_threads(read: Callable[[Any], Read], partitions: Sequence, threads: int |
         return list(map(read, partitions))
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(read, partitions))
+
+
+def names_in(reader: Reader, partition: int) -> pa.Table:
+    return reader.table("compounds", partition, NAMES).combine_chunks()
 
 
 def _read(reader: Reader, read: Callable, *arguments: Any) -> Any:

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 from screening.api.filters import Filters
 from screening.api.lake import Lake
-from screening.api.library import in_threads
-from screening.api.peaks.candidates import names_in
+from screening.api.library import in_threads, names_in
 from screening.errors import Rejected
 from screening.lake.parquet import addresses
 from screening.lake.records import PARSE

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from screening.api.filters import Filters, numbers_in
-from screening.api.library import Library, in_threads
+from screening.api.library import NAMES, Library, in_threads, names_in
 from screening.cims.adducts import REAGENT_IONS
 from screening.cims.peaks.channels import Channel
 from screening.errors import ScreeningError
@@ -21,7 +21,6 @@ from screening.lake.records import PARSE
 from screening.lake.schema import TABLES
 
 MASS_ALONE = "mass alone"
-NAMES = ("id", "name", "smiles", "formula", "inchikey")
 _DETECTION = ("p_detect", "log_signal", "basis", "outside_domain")
 
 
@@ -113,10 +112,6 @@ def own_partitions(catalog: Catalog) -> Iterator[int]:
     for number in catalog.committed[PARSE]:
         if catalog.batches[catalog.partitions[number].batch].derived_from is None:
             yield number
-
-
-def names_in(reader: Reader, partition: int) -> pa.Table:
-    return reader.table("compounds", partition, NAMES).combine_chunks()
 
 
 def floats(column: pa.ChunkedArray) -> NDArray[np.float64]:

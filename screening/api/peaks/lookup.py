@@ -9,8 +9,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from screening.api.filters import Filters, column_named
-from screening.api.library import libraries_of
-from screening.api.peaks.candidates import NAMES, Candidates, stored_reagents
+from screening.api.library import NAMES, libraries_of
+from screening.api.peaks.candidates import Candidates, stored_reagents
 from screening.api.remarks import Remarks
 from screening.api.windows import check_ppm
 from screening.cims.adducts import REAGENT_IONS
