@@ -1,6 +1,5 @@
 """Results kept as JSON lines: the shipped species, and the labels that the fast estimator learns from."""
 
-import json
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from screening.cross_sections.ab_initio.calculation import Result, calculate
 from screening.cross_sections.ab_initio.settings import USUAL, Settings
 from screening.errors import Rejected
+from screening.learning.records import append_record, read_records
 
 SHIPPED = Path(__file__).parents[2] / "weights" / "ab-initio" / "species.jsonl"
 
@@ -17,9 +17,7 @@ class Results:
 
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
-        # What follows the last newline is nothing, or a line that an interruption cut short.
-        lines = self.path.read_text().split("\n")[:-1] if self.path.exists() else []
-        self._lines: dict[str, Result] = {line["smiles"]: line for line in map(json.loads, lines)}
+        self._lines: dict[str, Result] = {line["smiles"]: line for line in read_records(self.path)}
 
     def results(self) -> dict[str, Result]:
         return {smiles: line for smiles, line in self._lines.items() if "rejected" not in line}
@@ -38,11 +36,7 @@ class Results:
                     self._add({"smiles": text, "rejected": str(reason)})
 
     def _add(self, line: Result) -> None:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        with self.path.open("ab+") as file:
-            file.seek(0)
-            file.truncate(file.read().rfind(b"\n") + 1)
-            file.write(json.dumps(line, separators=(",", ":")).encode() + b"\n")
+        append_record(self.path, line)
         self._lines[line["smiles"]] = line
 
 
