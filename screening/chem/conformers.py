@@ -34,7 +34,7 @@ def conformers(smiles: str, count: int = 1, uff: bool = False) -> Chem.Mol:
     stay as embedded. Raise `Rejected` if there is none.
     """
     with rdBase.BlockLogs():
-        molecule = Chem.AddHs(read_molecule(Chem.MolToSmiles(read_molecule(smiles))))
+        molecule = with_hydrogens(smiles)
         _embed(molecule, count)
         ranked = []
         for conformer in molecule.GetConformers():
@@ -46,6 +46,11 @@ def conformers(smiles: str, count: int = 1, uff: bool = False) -> Chem.Mol:
     for _, conformer in sorted(ranked, key=lambda pair: pair[0]):
         molecule.AddConformer(conformer, assignId=True)
     return molecule
+
+
+def with_hydrogens(smiles: str) -> Chem.Mol:
+    """With its atoms in the order of a `Geometry`."""
+    return Chem.AddHs(read_molecule(Chem.MolToSmiles(read_molecule(smiles))))
 
 
 def force_field(molecule: Chem.Mol, conformer: int = -1, uff: bool = False) -> Any:

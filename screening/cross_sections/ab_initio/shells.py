@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from screening.chem.conformers import with_hydrogens
 from screening.chem.elements import OUTER_ELECTRONS
-from screening.cross_sections.ab_initio.starts import with_hydrogens
 from screening.errors import Rejected
 from screening.quantum import coupled_cluster
 from screening.quantum.molecule import Molecule

@@ -4,9 +4,8 @@ import numpy as np
 from rdkit import Chem
 
 from screening.chem.bonding import COVALENT_RADII
-from screening.chem.conformers import SEED, atomic_numbers, geometry
+from screening.chem.conformers import SEED, atomic_numbers, geometry, with_hydrogens
 from screening.chem.elements import OUTER_ELECTRONS
-from screening.chem.structures import read_molecule
 from screening.quantum.molecule import Molecule
 
 _SHAKE = 0.05  # Å
@@ -24,11 +23,6 @@ _PLACES = {
     6: np.array(_ring(4) + _POLES),
     7: np.array(_ring(5) + _POLES),
 }
-
-
-def with_hydrogens(smiles: str) -> Chem.Mol:
-    """With its atoms in the order of `starting_point`."""
-    return Chem.AddHs(read_molecule(Chem.MolToSmiles(read_molecule(smiles))))
 
 
 def starting_point(smiles: str, charge: int) -> Molecule:

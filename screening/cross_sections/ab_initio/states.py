@@ -6,9 +6,10 @@ import numpy as np
 from rdkit import Chem
 
 from screening.chem.bonding import bonded
+from screening.chem.conformers import with_hydrogens
 from screening.chem.elements import OUTER_ELECTRONS
 from screening.chem.structures import read_molecule
-from screening.cross_sections.ab_initio.starts import shaken, starting_point, with_hydrogens
+from screening.cross_sections.ab_initio.starts import shaken, starting_point
 from screening.errors import Rejected
 from screening.quantum import coupled_cluster, dft, scf, xtb
 from screening.quantum.molecule import HARTREE_EV, Molecule

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from screening.chem.conformers import with_hydrogens
 from screening.chem.structures import read_molecule
 from screening.cross_sections.ab_initio.fragments import Fragments
 from screening.cross_sections.ab_initio.isomers import isomers
-from screening.cross_sections.ab_initio.starts import with_hydrogens
 from screening.cross_sections.notation import read_ion, stored_form
 from screening.errors import Rejected
 
