@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from screening.chem.formulas import ELEMENTS
 from screening.chem.graphs import Graphs
+from screening.learning.domain import add_flag
 
 FEWEST_MOLECULES = 15
 # Phosphorus compounds rearrange in many ways. Trained on about 90, models predict others badly and overrate them.
@@ -34,5 +35,5 @@ def outside_domain(graphs: Graphs, trained_on: Mapping[str, int]) -> NDArray[np.
     flags = np.full(len(graphs), None, object)
     for name, members in classes_of(graphs).items():
         if trained_on.get(name, 0) < _FEWEST_OF_CLASS.get(name, FEWEST_MOLECULES):
-            flags[members] = [f"{earlier}, {name}" if earlier else name for earlier in flags[members]]
+            add_flag(flags, members, name)
     return flags

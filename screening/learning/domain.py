@@ -18,14 +18,18 @@ def count_features(graphs: Graphs) -> dict[str, int]:
     return {name: len(np.unique(owners[kinds == kind])) for name, kind, kinds, owners in _features(graphs)}
 
 
-def unfamiliar(graphs: Graphs, counts: Mapping[str, int], fewest: int = FEWEST_MOLECULES) -> NDArray[np.object_]:
-    """Each molecule's features that fewer than `fewest` of the counted molecules had, as text; else None."""
+def unfamiliar(graphs: Graphs, counts: Mapping[str, int]) -> NDArray[np.object_]:
+    """Each molecule's features that fewer than FEWEST_MOLECULES of the counted molecules had, as text; else None."""
     flags = np.full(len(graphs), None, object)
     for name, kind, kinds, owners in _features(graphs):
-        if counts.get(name, 0) < fewest:
-            members = np.unique(owners[kinds == kind])
-            flags[members] = [f"{earlier}, {name}" if earlier else name for earlier in flags[members]]
+        if counts.get(name, 0) < FEWEST_MOLECULES:
+            add_flag(flags, np.unique(owners[kinds == kind]), name)
     return flags
+
+
+def add_flag(flags: NDArray[np.object_], members: NDArray, text: str) -> None:
+    """After any that the molecules have already. `members` is a mask, or distinct indices."""
+    flags[members] = [f"{earlier}, {text}" if earlier else text for earlier in flags[members]]
 
 
 def _features(graphs: Graphs) -> Iterator[tuple[str, int, NDArray[np.integer], NDArray[np.integer]]]:

@@ -18,7 +18,7 @@ from screening.cross_sections.fast.thermochemistry import Thermochemistry
 from screening.cross_sections.fast.thresholds import Perceptron
 from screening.errors import ScreeningError
 from screening.learning.batches import Batch
-from screening.learning.domain import unfamiliar
+from screening.learning.domain import add_flag, unfamiliar
 from screening.learning.network import GraphNetwork
 from screening.model_folders import MANIFEST
 
@@ -44,9 +44,8 @@ class Domain(NamedTuple):
     most_atoms: int  # Besides hydrogen, in a molecule with any label.
 
     def outside(self, graphs: Graphs) -> NDArray[np.object_]:
-        flags, large = unfamiliar(graphs, self.features), np.diff(graphs.atom_start) > self.most_atoms
-        size = f"over {self.most_atoms} heavy atoms"
-        flags[large] = [f"{earlier}, {size}" if earlier else size for earlier in flags[large]]
+        flags = unfamiliar(graphs, self.features)
+        add_flag(flags, np.diff(graphs.atom_start) > self.most_atoms, f"over {self.most_atoms} heavy atoms")
         return flags
 
 
