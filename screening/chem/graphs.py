@@ -100,6 +100,11 @@ class Graphs:
     def bond_molecule(self) -> Integers:
         return np.repeat(np.arange(len(self), dtype=np.int32), np.diff(self.bond_start))
 
+    @property
+    def pi_bonds(self) -> Integers:
+        """Each atom's valence beyond its single bonds: 1 for a double bond, 2 for a triple bond or two double ones."""
+        return self.valence - self.degree - self.hydrogens
+
     def sum_atoms(self, values: NDArray) -> NDArray[np.int64]:
         """Each molecule's sum of an integer or a flag given for every atom."""
         return np.bincount(self.atom_molecule, values, len(self)).astype(np.int64)

@@ -103,7 +103,7 @@ def _atom_codes(graphs: Graphs) -> NDArray[np.integer]:
     """Rows of one embedding table, a column for each property."""
     column = COLUMN_OF_ATOMIC_NUMBER[graphs.element].astype(np.int32)
     radicals = np.minimum(graphs.radicals, 2)
-    multiple_bonds = np.clip(graphs.valence - graphs.degree - graphs.hydrogens, 0, 2)
+    multiple_bonds = np.clip(graphs.pi_bonds, 0, 2)
     codes = [
         column,
         column * 5 + np.minimum(graphs.hydrogens, 4),

@@ -65,7 +65,7 @@ def _sites(data: Dataset, head: int, truth: Values) -> Values:
 
 
 def _site_kinds(graphs: Graphs) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    element, saturated = graphs.element, graphs.valence == graphs.degree + graphs.hydrogens
+    element, saturated = graphs.element, graphs.pi_bonds == 0
     halogen, heavy = np.isin(element, (17, 35, 53)), np.isin(element, (14, 15, 16))
     kinds = [
         *((element == number) & flag for number in (6, 7, 8) for flag in (saturated, ~saturated)),

@@ -63,7 +63,7 @@ class Energies(NamedTuple):
 
 
 def polarizability_terms(graphs: Graphs) -> NDArray[np.int64]:
-    return np.column_stack([graphs.counts, graphs.sum_atoms(graphs.valence - graphs.degree - graphs.hydrogens)])
+    return np.column_stack([graphs.counts, graphs.sum_atoms(graphs.pi_bonds)])
 
 
 def uncorrected(estimator: Estimator, graphs: Graphs, head: int) -> Values:

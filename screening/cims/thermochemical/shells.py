@@ -53,9 +53,7 @@ class Surroundings:
 
     def __init__(self, graphs: Graphs) -> None:
         self.graphs = graphs
-        self.unsaturation = np.where(
-            graphs.aromatic, 3, np.clip(graphs.valence - graphs.degree - graphs.hydrogens, 0, 2)
-        )
+        self.unsaturation = np.where(graphs.aromatic, 3, np.clip(graphs.pi_bonds, 0, 2))
         codes = self._codes()
         packed = np.ravel_multi_index(tuple(codes.T), _SIZES)
         _, first, kind = np.unique(packed, return_index=True, return_inverse=True)

@@ -35,7 +35,7 @@ def cleavage_features(
 
 def _ends(graphs: Graphs) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """Each atom as the end of a bond, and what it adds to those features of each neighbour."""
-    element, unsaturated = graphs.element, graphs.valence > graphs.degree + graphs.hydrogens
+    element, unsaturated = graphs.element, graphs.pi_bonds > 0
     nitrogen, chalcogen = element == 7, (element == 8) | (element == 16)
     row = np.searchsorted([10, 18, 36], element)
     halogen = (element == 9) | (element == 17) | (element == 35) | (element == 53)

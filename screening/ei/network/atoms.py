@@ -31,7 +31,7 @@ def atom_codes(graphs: Graphs) -> Integers:
     # Measured radicals are too few to train codes of their own, so a radical site passes for a closed shell.
     # The fragments' formulas still lack its hydrogen.
     hydrogens = np.minimum(graphs.hydrogens + graphs.radicals, 3)
-    multiple_bonds = np.clip(graphs.valence - graphs.degree - graphs.hydrogens, 0, 2)
+    multiple_bonds = np.clip(graphs.pi_bonds, 0, 2)
     codes = [
         column,
         (column * 4 + hydrogens) * 2 + graphs.aromatic,

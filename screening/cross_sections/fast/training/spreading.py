@@ -49,7 +49,7 @@ def spread_energies(graphs: Graphs, rough: pd.DataFrame, computed: NDArray[np.fl
     valid, energies = rough.notna().all(axis=1).to_numpy(), rough.fillna(0).to_numpy()
     paired, size = valid & np.isfinite(computed), np.diff(graphs.atom_start)
     groups = [graphs.sum_atoms(flag) > 0 for flag in (graphs.radicals, graphs.aromatic, graphs.charge != 0)]
-    unsaturated = graphs.sum_atoms(graphs.valence > graphs.degree + graphs.hydrogens) > 0
+    unsaturated = graphs.sum_atoms(graphs.pi_bonds > 0) > 0
     fluorine = graphs.counts[:, ELEMENTS.index("F")] / size
     features = np.column_stack([energies, graphs.counts > 0, *groups, unsaturated, 2 * fluorine])
     line = HuberRegressor(alpha=1, max_iter=1000).fit(features[paired], computed[paired]).predict(features)
@@ -63,7 +63,7 @@ def _surroundings(graphs: Graphs) -> tuple[NDArray[np.float32], NDArray[np.integ
     bonded = sparse.csr_array(
         (np.ones(len(graphs.neighbour)), graphs.neighbour, graphs.neighbour_start), (atoms, atoms)
     )
-    multiple, pull = np.clip(graphs.valence - graphs.degree - graphs.hydrogens, 0, 2), _ELECTRONEGATIVITY[column]
+    multiple, pull = np.clip(graphs.pi_bonds, 0, 2), _ELECTRONEGATIVITY[column]
     seen = np.column_stack([0.6 * np.eye(len(ELEMENTS))[column], 0.6 * multiple, pull, 0.5 * graphs.radicals])
     near = bonded @ seen
     mean_pull = np.bincount(graphs.atom_molecule, pull) / np.diff(graphs.atom_start)
