@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from screening.chem.structures import standardise
+from screening.errors import Rejected
 
 _STEREO_MARKS = re.compile(r"[@/\\]")
 
@@ -15,6 +16,14 @@ _STEREO_MARKS = re.compile(r"[@/\\]")
 def without_stereo(smiles: str) -> str:
     """The canonical SMILES that stereoisomers share."""
     return standardise(_STEREO_MARKS.sub("", smiles)).smiles if _STEREO_MARKS.search(smiles) else smiles
+
+
+def flat_smiles(text: str | None) -> str | None:
+    """The same from a user's text; None for what is no molecule."""
+    try:
+        return without_stereo(standardise(text).smiles)
+    except Rejected:
+        return None
 
 
 def fold_of(smiles: Iterable[str], folds: int) -> NDArray[np.int64]:

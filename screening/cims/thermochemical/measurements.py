@@ -10,13 +10,12 @@ import pyarrow as pa
 from screening.chem.coverage import out_of_range
 from screening.chem.formulas import atoms_of
 from screening.chem.graphs import Graphs
-from screening.chem.structures import standardise
 from screening.cims.thermochemical.estimator import HEAVIEST
-from screening.errors import Rejected, ScreeningError
+from screening.errors import ScreeningError
 from screening.formats.compounds import read_compounds
 from screening.formats.numbers import read_numbers
 from screening.formats.text import letters
-from screening.learning.folds import without_stereo
+from screening.learning.folds import flat_smiles
 
 
 def read_table(path: str | Path) -> pd.DataFrame:
@@ -63,8 +62,5 @@ def affinities_from_enthalpies(path: Path) -> pd.Series:
 
 
 def _usable(text: str) -> str | None:
-    try:
-        smiles = without_stereo(standardise(text).smiles)
-    except Rejected:
-        return None
-    return None if out_of_range(Graphs.from_smiles([smiles]), HEAVIEST)[0] else smiles
+    smiles = flat_smiles(text)
+    return None if smiles is None or out_of_range(Graphs.from_smiles([smiles]), HEAVIEST)[0] else smiles

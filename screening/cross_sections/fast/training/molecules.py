@@ -7,10 +7,8 @@ import numpy as np
 
 from screening.chem.coverage import out_of_range
 from screening.chem.graphs import Graphs
-from screening.chem.structures import standardise
 from screening.cross_sections.fast.models import HEAVIEST
-from screening.errors import Rejected
-from screening.learning.folds import without_stereo
+from screening.learning.folds import flat_smiles
 
 _MOST_FROM_A_LIST = 12_000
 
@@ -23,14 +21,6 @@ _GROUPS = (  # noqa: SIM905
 ).split()
 
 
-def usable(text: str | None) -> str | None:
-    """The canonical SMILES without stereochemistry; None for what is no molecule."""
-    try:
-        return without_stereo(standardise(text).smiles)
-    except Rejected:
-        return None
-
-
 def in_range(smiles: Iterable[str | None]) -> list[str]:
     """Those that the estimators cover, each once."""
     distinct = sorted({text for text in smiles if text})
@@ -40,12 +30,14 @@ def in_range(smiles: Iterable[str | None]) -> list[str]:
 
 def sample_of(texts: Sequence[str]) -> list[str]:
     """The molecules of a compound list, or of a fixed sample of a long one."""
-    return in_range(usable(texts[row]) for row in np.random.default_rng(0).permutation(len(texts))[:_MOST_FROM_A_LIST])
+    return in_range(
+        flat_smiles(texts[row]) for row in np.random.default_rng(0).permutation(len(texts))[:_MOST_FROM_A_LIST]
+    )
 
 
 def assembled() -> list[str]:
     """Small molecules of two groups, with one radical centre at most."""
-    pairs = in_range(usable(f"{first}.{second}") for first, second in _joined(_GROUPS))
+    pairs = in_range(flat_smiles(f"{first}.{second}") for first, second in _joined(_GROUPS))
     graphs = Graphs.from_smiles(pairs)
     return [text for text, centres in zip(pairs, graphs.sum_atoms(graphs.radicals > 0), strict=True) if centres <= 1]
 

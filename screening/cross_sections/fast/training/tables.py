@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 
 from screening.chem.formulas import ELEMENTS, atoms_of
 from screening.chem.graphs import Graphs
-from screening.cross_sections.fast.training.molecules import in_range, usable
+from screening.cross_sections.fast.training.molecules import in_range
 from screening.errors import ScreeningError
 from screening.formats.compounds import read_compounds
 from screening.formats.numbers import read_numbers
 from screening.formats.text import letters
+from screening.learning.folds import flat_smiles
 
 EV_KJ_MOL = 96.48533
 FEWEST_ROWS = 20
@@ -78,7 +79,7 @@ def read_tables(files: Iterable[str | Path]) -> Tables:
 
 def molecules_in(files: Iterable[str | Path]) -> set[str]:
     texts = {text for file in files for table in read_compounds(file) for text in table["input"].to_pylist()}
-    return set(in_range(map(usable, texts)))
+    return set(in_range(map(flat_smiles, texts)))
 
 
 def _ionization(table: pd.DataFrame) -> pd.DataFrame:
@@ -115,7 +116,7 @@ def stacked(counts: pd.Series) -> NDArray[np.int64]:
 
 
 def _structures(table: pd.DataFrame) -> pd.Series:
-    canonical = table["input"].map(cache(usable), na_action="ignore")
+    canonical = table["input"].map(cache(flat_smiles), na_action="ignore")
     return canonical.where(canonical.isin(in_range(canonical.dropna())))
 
 
