@@ -17,7 +17,7 @@ def require(module: str) -> ModuleType:
         return import_module(module)
     except ModuleNotFoundError as missing:
         raise ScreeningError(
-            f"quantum chemistry needs {missing.name}, which is not installed: pip install '.[quantum]' in the clone"
+            f"quantum chemistry needs {missing.name}, which is not installed: pip install 'ms-screening[quantum]'"
         ) from None
 
 
