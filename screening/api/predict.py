@@ -59,7 +59,9 @@ def predict(
         tables = [_results(block).view(check_table(table), exact_mass) for block in blocks]
     else:
         tables = [_every_row(block, shown_stages(job), exact_mass) for block in blocks]
-    return pa.concat_tables(tables, promote_options="default").to_pandas()
+    frame = pa.concat_tables(tables, promote_options="default").to_pandas()
+    frame.attrs["models"] = job.model_dump(include=STAGE_OF_SETTING.keys() - {"derivatize"}, exclude_none=True)
+    return frame
 
 
 def job_for(table: str | None, settings: dict[str, Any]) -> Job:

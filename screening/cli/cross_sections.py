@@ -4,10 +4,13 @@ import click
 
 from screening.cli.options import all_of
 
+METHODS = click.Choice(["fast", "ab-initio", "ab-initio-totals"], case_sensitive=False)
+FORMS = click.Choice(["conserving", "equation-4", "m-beb"], case_sensitive=False)
+
 stage_options = all_of(
     click.option(
         "--method",
-        type=click.Choice(["fast", "ab-initio", "ab-initio-totals"], case_sensitive=False),
+        type=METHODS,
         help="For cross sections. The last estimates the thresholds, which are the slow part.  [default: fast]",
     ),
     click.option("--species", metavar="FILE.toml", help="Your own spectra, thresholds, reactions and the like."),
@@ -22,7 +25,7 @@ curve_options = all_of(
     ),
     click.option(
         "--form",
-        type=click.Choice(["conserving", "equation-4", "m-beb"], case_sensitive=False),
+        type=FORMS,
         help="Of the partial cross sections.  [default: conserving]",
     ),
     click.option("--rates", is_flag=True, help="Write the curves' Maxwellian rate coefficients instead."),

@@ -135,10 +135,8 @@ def _check(settings: dict[str, Any], out: str | None, report: str | None, plot: 
             )
             raise ScreeningError(f"--{name.replace('_', '-')} is for {remedy}.")
     check_output(out or "-", overwrite)
-    for path, formats in (report, REPORT_FORMATS), (plot, PLOT_FORMATS):
-        if path == "-":
-            raise ScreeningError(f"A report or a plot needs a file: give a name that ends in {formats[0]}.")
-        check_file(path, formats, overwrite)
+    check_file(report, REPORT_FORMATS, overwrite)
+    check_file(plot, PLOT_FORMATS, overwrite)
 
 
 def _find_spectra(lakes: list[str], files: list, text: str | None, settings: dict[str, Any], viewed: bool) -> Found:

@@ -65,6 +65,7 @@ def show(what: Any, of: Any = None, **settings: Any) -> Shown:
     if "query_number" not in what.columns:
         if "smiles" not in what.columns:
             raise ScreeningError("Cannot show this frame: give all the columns of hits, or a column `smiles`.")
+        settings = what.attrs.get("models", {}) | settings  # Those with which `predict` made the frame.
         return Shown(Compounds.predicted(list(what["smiles"].dropna().unique()), **settings))
     hits = pa.Table.from_pandas(what)
     if "adduct" in what.columns:

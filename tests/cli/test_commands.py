@@ -60,6 +60,7 @@ def test_predict_draws_on_a_terminal():
         (["run", DEMO, "--out", "lake", "--ei-model", "best"], "best is not an EI model"),
         (["run", DEMO, "--out", "lake", "--structure-column", "mol"], "mol"),
         (["info", "."], "not a lake"),
+        (["predict", "C", "--plot", "-"], "a plot needs a file"),
         (["predict", "C(", "--ei-model", "paper"], "invalid SMILES"),
     ],
 )

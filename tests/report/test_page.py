@@ -146,3 +146,8 @@ def test_the_command_serves_on_loopback_until_it_is_interrupted(demo_lake):
             assert process.wait(60) == 0
         finally:
             process.kill()
+
+
+@pytest.mark.parametrize(("field", "message"), [("top=1,5", "give a whole number"), ("ri_window=1,200", "thousands")])
+def test_a_number_that_could_be_misread_is_refused(client, field, message):
+    assert message in client.get(f"/secret/search?spectra={CAFFEINE}&{field}").text

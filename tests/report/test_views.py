@@ -105,3 +105,9 @@ def test_formulas_are_set_with_subscripts():
         "[M+Br-H₂O]⁻",
         "H₃O⁺",
     ]
+
+
+def test_a_prediction_is_shown_with_the_model_that_made_it():
+    shown = screening.show(screening.predict("CC(C)=O", ei_model="paper"))._repr_html_()
+    assert shown == screening.show("CC(C)=O", ei_model="paper")._repr_html_()
+    assert shown != screening.show("CC(C)=O")._repr_html_()

@@ -6,6 +6,7 @@ import click
 
 import screening
 from screening.cli import options
+from screening.cli.cross_sections import FORMS, METHODS
 from screening.cli.files import check_file
 
 
@@ -13,8 +14,8 @@ from screening.cli.files import check_file
 @click.argument("data", nargs=-1, required=True)
 @click.option("--model", default="default", metavar="default|DIR", help="The estimators to score.")
 @click.option("--ei-model", default="default", metavar="default|paper|DIR", help="The source of branching ratios.")
-@click.option("--method", type=click.Choice(["fast", "ab-initio", "ab-initio-totals"]), default="fast")
-@click.option("--form", type=click.Choice(["conserving", "equation-4", "m-beb"]), default="conserving")
+@click.option("--method", type=METHODS, default="fast")
+@click.option("--form", type=FORMS, default="conserving")
 @click.option("--out", "-o", metavar="FILE", help="Write every compared point: .csv, .tsv or .parquet.")
 @options.overwrite
 def command(data: tuple[str, ...], out: str | None, overwrite: bool, **settings: Any) -> None:

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
@@ -21,6 +22,7 @@ from screening.api.views import Results
 from screening.cims.adducts import KNOWN_IONS
 from screening.cims.peaks.channels import LOSSES
 from screening.errors import ScreeningError
+from screening.formats.numbers import is_number, read_numbers
 from screening.formats.spectra import write_spectra
 from screening.formats.tables import write_table
 from screening.formats.text import excerpt
@@ -123,13 +125,14 @@ def field(name: str) -> str:
     return flask.request.values.get(name, "").strip()
 
 
-def number_field(name: str, kind: Callable[[str], Number]) -> Number | None:
-    try:
-        return kind(field(name).replace(",", "." if kind is float else "")) if field(name) else None
-    except ValueError:
-        raise ScreeningError(
-            f"Cannot read {excerpt(field(name))} as {name.replace('_', ' ')}: give a number."
-        ) from None
+def number_field(name: str, kind: Callable[[float], Number]) -> Number | None:
+    if not (text := field(name)):
+        return None
+    what = name.replace("_", " ")
+    value = read_numbers([text], f"The field {what}")[0] if is_number(text) else math.nan
+    if not math.isfinite(value) or kind(value) != value:
+        raise ScreeningError(f"Cannot read {excerpt(text)} as {what}: give a {'whole ' * (kind is int)}number.")
+    return kind(value)
 
 
 def filters() -> dict[str, Any]:
