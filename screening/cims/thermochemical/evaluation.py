@@ -13,7 +13,7 @@ from screening.cims.thermochemical import measurements, ptr
 from screening.cims.thermochemical.estimator import ACIDITY
 from screening.cims.thermochemical.history import HISTORY, History
 from screening.cims.thermochemical.keys import find, structure_keys
-from screening.cims.thermochemical.model import NAMES, SIGMAS, ThermochemicalModel
+from screening.cims.thermochemical.model import NAMES, SIGMAS, ThermochemicalModel, analogues_for
 from screening.cims.thermochemical.signals import Values
 from screening.errors import ScreeningError
 from screening.formats.text import letters
@@ -56,13 +56,15 @@ def _against_measurements(
         measured = measurements.measured(table, f"{name}_kj_mol", file)
         if measured.empty:
             continue
-        graphs = Graphs.from_smiles(list(measured.index))
+        given = Graphs.from_smiles(list(measured.index))
+        graphs, radical = analogues_for(head, given), given.sum_atoms(given.radicals) > 0
         strangers = history.strangers(graphs, model.estimator.networks)
         values, errors = (part[:, head] for part in model.energies(graphs, strangers))
         groups = {"held out": strangers.all(axis=1), "cross-validated": ~strangers.all(axis=1)}
         if head == ACIDITY:
             hydroxyl = graphs.sum_atoms((graphs.element == 8) & (graphs.hydrogens > 0)) > 0
             groups = {"O-H acids": hydroxyl, "other acids": ~hydroxyl}
+        groups = {group: members & ~radical for group, members in groups.items()} | {"radicals' analogues": radical}
         for group, members in groups.items():
             if (members := members & np.isfinite(values)).any():
                 yield _line(name, "measured", group, values[members], errors[members], measured.to_numpy()[members])

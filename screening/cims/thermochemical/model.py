@@ -66,10 +66,14 @@ def polarizability_terms(graphs: Graphs) -> NDArray[np.int64]:
     return np.column_stack([graphs.counts, graphs.sum_atoms(graphs.pi_bonds)])
 
 
+def analogues_for(head: int, graphs: Graphs) -> Graphs:
+    """The closed shells whose energies stand for those of these molecules."""
+    return Graphs.from_smiles(closed_shell(graphs, methyl=head != AFFINITY))
+
+
 def uncorrected(estimator: Estimator, graphs: Graphs, head: int) -> Values:
     """The networks' mean that a measurement corrects. For a radical it is that of the analogue."""
-    analogues = Graphs.from_smiles(closed_shell(graphs, methyl=head != AFFINITY))
-    return estimator(analogues).values[..., head].mean(axis=1)
+    return estimator(analogues_for(head, graphs)).values[..., head].mean(axis=1)
 
 
 class ThermochemicalModel:

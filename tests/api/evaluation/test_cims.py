@@ -26,3 +26,12 @@ def test_a_users_table_as_a_spreadsheet_saves_it(tmp_path):
 def test_a_list_with_nothing_to_score():
     with pytest.raises(ScreeningError, match="nothing to score"):
         screening.evaluate("cims", DEMO)
+
+
+def test_a_radical_is_scored_as_the_analogue_that_stands_for_it(tmp_path):
+    scores = {}
+    for name, smiles in {"radical": "CCCCCCCCO[O]", "analogue": "CCCCCCCCOO"}.items():
+        (tmp_path / f"{name}.csv").write_text(f"smiles,proton_affinity_kj_mol\n{smiles},800\n")
+        scores[name] = screening.evaluate("cims", tmp_path / f"{name}.csv")
+    assert scores["radical"]["group"].tolist() == ["radicals' analogues"]
+    assert scores["radical"]["bias"][0] == pytest.approx(scores["analogue"]["bias"][0], abs=0.01)
