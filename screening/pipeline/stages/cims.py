@@ -24,7 +24,6 @@ _DECIMALS = {"p_detect": 3, "log_signal": 2, "log_signal_low": 2, "log_signal_hi
 @dataclass(frozen=True)
 class PredictCims(Stage):
     name = "cims"
-    of_derivatives = False
     model: Pinned
 
     def compute(self, rows: pa.Table) -> Columns:
