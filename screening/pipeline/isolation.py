@@ -29,7 +29,6 @@ CHILD_ENVIRONMENT = {
     "MALLOC_TRIM_THRESHOLD_": str(2**28),
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
 }
-MEMORY_LIMIT = 2.0  # GB by which the child may grow in one call.
 _SECONDS_BETWEEN_LOOKS = 0.05
 _this_thread = threading.local()
 
@@ -51,9 +50,7 @@ class Failed(Exception):
     """The child died or raised. The message is a reject's reason."""
 
 
-def compute_isolated(
-    stage: Isolated, rows: pa.Table, time_limit: float, memory_limit: float = MEMORY_LIMIT
-) -> Iterator[Any]:
+def compute_isolated(stage: Isolated, rows: pa.Table, time_limit: float, memory_limit: float) -> Iterator[Any]:
     """The stage's output for each block of rows. A block that fails is done again row by row."""
     for start in range(0, len(rows), BLOCK_ROWS):
         # `take` copies, where a pickled slice would carry the whole table.
@@ -80,9 +77,9 @@ def call_isolated(function: Callable, *arguments: Any) -> Any:
 
 
 def try_isolated(
-    stage: Preparable, function: Callable, arguments: tuple, time_limit: float, memory_limit: float = MEMORY_LIMIT
+    stage: Preparable, function: Callable, arguments: tuple, time_limit: float, memory_limit: float
 ) -> Any:
-    """One timed call, once `stage` is prepared. Raises `Failed`."""
+    """One timed call, once `stage` is prepared, in which the child may grow by `memory_limit` GB. Raises `Failed`."""
     child = _child()
     if stage not in child.prepared:
         call_isolated(stage.prepare)

@@ -38,12 +38,12 @@ def test_a_molecule_that_crashes_hangs_or_eats_memory_costs_only_its_row(schedul
 
 def test_a_storage_error_is_never_a_reject():
     with pytest.raises(OSError, match="Input/output"):
-        list(compute_isolated(FaultyParse(), rows("CCO", "disk"), 60))
+        list(compute_isolated(FaultyParse(), rows("CCO", "disk"), 60, 2))
 
 
 def test_a_stage_that_fails_on_everything_ends_the_run():
     with pytest.raises(ScreeningError, match=r"subprocess failed.*a bug"):
-        list(compute_isolated(FaultyParse(broken=True), rows("CCO"), 60))
+        list(compute_isolated(FaultyParse(broken=True), rows("CCO"), 60, 2))
 
 
 def test_a_giant_molecule_is_rejected_for_its_size(scheduler, tmp_path):
