@@ -10,12 +10,10 @@ from screening.cross_sections import ab_initio
 from screening.errors import Rejected
 from screening.lake import cache
 from screening.lake.catalog import Catalog
-from screening.pipeline.isolation import Failed, try_isolated
+from screening.pipeline.isolation import Failed, Limits, try_isolated
 
 if TYPE_CHECKING:
     from screening.pipeline.stages.cross_sections import CrossSections
-
-Limits = tuple[float, float]
 
 
 class Calculation(NamedTuple):

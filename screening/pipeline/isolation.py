@@ -23,6 +23,8 @@ import pyarrow as pa
 from screening.errors import ScreeningError
 from screening.pipeline.stages.base import BLOCK_ROWS
 
+Limits = tuple[float, float]  # Seconds and gigabytes, for one molecule.
+
 CHILD_ENVIRONMENT = {
     **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS", "NUMBA")},
     # The nanny makes glibc return freed memory at once, and every large array would then be paged in afresh.

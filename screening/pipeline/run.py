@@ -15,10 +15,11 @@ from screening.lake.reader import Reader
 from screening.lake.store import Location
 from screening.lake.summary import count_markers, joined
 from screening.lake.writer import Writer, writing
-from screening.pipeline.calculations import Limits, calculate
+from screening.pipeline.calculations import calculate
 from screening.pipeline.cluster import connect
 from screening.pipeline.devices import require_cuda, wants_gpus
 from screening.pipeline.inputs import DECLARED
+from screening.pipeline.isolation import Limits
 from screening.pipeline.job import Job
 from screening.pipeline.plan import plan
 from screening.pipeline.scheduling import SMALLEST_PIECE, in_order, run_partitions

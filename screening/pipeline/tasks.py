@@ -14,7 +14,7 @@ from screening.lake.schema import Columns
 from screening.pipeline import calculations
 from screening.pipeline.addresses import addressed
 from screening.pipeline.derivation import Derive
-from screening.pipeline.isolation import call_isolated, compute_isolated
+from screening.pipeline.isolation import Limits, call_isolated, compute_isolated
 from screening.pipeline.stages.base import Stage, with_ions
 from screening.pipeline.stages.cross_sections import CrossSections
 from screening.search.index import build_index
@@ -26,8 +26,8 @@ from screening.version import __version__
 class Work:
     catalog: Catalog
     stages: dict[str, Stage]
-    limits: tuple[float, float]  # Seconds and gigabytes, for one molecule in one stage.
-    ab_initio_limits: tuple[float, float] | None  # None unless the cross sections are ab initio.
+    limits: Limits  # In each stage.
+    ab_initio_limits: Limits | None  # None unless the cross sections are ab initio.
     version: str = __version__  # The client's.
 
 
@@ -83,7 +83,7 @@ def list_derivatives(work: Work, scheme: str, partition: Partition) -> list[pa.T
     return list(compute_isolated(Derive(scheme), compounds, *work.limits))
 
 
-def list_calculations(work: Work, limits: calculations.Limits, partition: Partition) -> list[calculations.Calculation]:
+def list_calculations(work: Work, limits: Limits, partition: Partition) -> list[calculations.Calculation]:
     """Those that the cache lacks."""
     stage = cast(CrossSections, work.stages[CrossSections.name])
     wanted = calculations.calculations(stage, rows_of(work, Share(partition), stage.name))
