@@ -92,8 +92,8 @@ class _Run:
             self._list_derivatives(self.writer.catalog(), scheme)
             self._compute(self.writer.catalog(), "Derivatives")
         self.writer.recover()
-        if len(lake.partitions) > MARKERS_A_TASK:
-            self._count(self.writer.catalog())
+        if len((lake := self.writer.catalog()).partitions) > MARKERS_A_TASK:
+            self._count(lake)
 
     def _compute(self, lake: Catalog, what: str, but: str | None = None) -> None:
         lacking = {number: [stage for stage in stages if stage != but] for number, stages in lake.missing.items()}

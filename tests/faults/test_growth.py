@@ -6,6 +6,7 @@ import pytest
 
 import screening
 from screening.lake.catalog import Catalog
+from screening.lake.summary import stored_counts
 from tests.faults.processes import CHEAP, last_words, markers, run_arguments, running
 from tests.support import DEMO, assert_same_content, command
 
@@ -41,6 +42,12 @@ def test_a_further_stage_and_further_rows_redo_nothing(lake, scheduler):
     assert grown.catalog.committed == {stage: [0, 1, 2] for stage in ("parse", "ei", "cims")}
     assert grown.table("cims")["smiles"].iloc[-1] == "CCO"
     assert grown.verify() == []
+
+
+def test_a_lake_that_its_derivatives_make_large_keeps_the_sums_of_its_markers(scheduler, tmp_path, monkeypatch):
+    monkeypatch.setattr("screening.pipeline.run.MARKERS_A_TASK", 1)
+    grown = screening.run(["CCO"], tmp_path / "lake", derivatize="tms", scheduler=scheduler, **CHEAP)
+    assert stored_counts(grown.catalog).partitions == {"parse": 2, "ei": 2}
 
 
 def test_repair_withdraws_only_the_damage_and_what_rests_on_it(lake, scheduler, tmp_path):
