@@ -1,15 +1,14 @@
 """A recipe says which kind of model to train, on which records, with which settings."""
 
-import tomllib
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 
 from screening.ei.curation import Curation
-from screening.errors import ScreeningError
+from screening.formats.recipes import checked, read_recipe_file
 
 _BUILT_IN = {"default": "network", "paper": "paper"}
 
@@ -31,22 +30,8 @@ class _File(BaseModel):
 
 def read_recipe(recipe: str | Path) -> Recipe:
     """`default`, `paper` or a TOML file. What a file leaves out keeps its model's default."""
-    table = ""
-    try:
-        if recipe in _BUILT_IN:
-            file = _File.model_validate({"model": _BUILT_IN[str(recipe)]})
-        else:
-            file = _File.model_validate(tomllib.loads(Path(recipe).read_text("utf-8-sig")))
-        trainer = import_module(f"screening.ei.{file.model}.training")
-        table = "curation."
-        curation = Curation.model_validate(trainer.CURATION.model_dump() | file.curation)
-        table = "settings."
-        return Recipe(file.model, trainer, curation, trainer.Settings.model_validate(file.settings))
-    except (FileNotFoundError, IsADirectoryError):
-        raise ScreeningError(f"{recipe} is not a recipe: use default, paper, or a TOML file.") from None
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise ScreeningError(f"{recipe} is not valid TOML in UTF-8 ({error}). Correct it.") from None
-    except ValidationError as error:
-        fault = error.errors()[0]
-        key = table + ".".join(map(str, fault["loc"]))
-        raise ScreeningError(f"{recipe}: {key}: {fault['msg']}. Correct or remove that setting.") from None
+    values = {"model": _BUILT_IN[str(recipe)]} if recipe in _BUILT_IN else read_recipe_file(recipe, "default, paper")
+    file = checked(_File, values, recipe)
+    trainer = import_module(f"screening.ei.{file.model}.training")
+    curation = checked(Curation, trainer.CURATION.model_dump() | file.curation, recipe, "curation")
+    return Recipe(file.model, trainer, curation, checked(trainer.Settings, file.settings, recipe, "settings"))
