@@ -31,10 +31,13 @@ def contract() -> dict[str, str]:
         for name, table in TABLES.items()
     }
     arrays = {name: _described(array) for name, array in ARRAYS.items()}
-    documents = {"lake.json": {"format": FORMAT, "tables": tables, "arrays": arrays}} | {
-        f"{kind.__name__.lower()}.schema.json": TypeAdapter(kind).json_schema()
-        for kind in (Manifest, Batch, Marker, ModelFiles, Counts, Job)
+    documents = {
+        "lake.json": {"format": FORMAT, "tables": tables, "arrays": arrays},
+        "job.schema.json": Job.model_json_schema(),
     }
+    for kind in Manifest, Batch, Marker, ModelFiles, Counts:
+        schema = documents[f"{kind.__name__.lower()}.schema.json"] = TypeAdapter(kind).json_schema()
+        schema["properties"]["checksum"] = {"type": "string", "description": "SHA-256 of the other fields as JSON."}
     return {name: json.dumps(document, indent=2, ensure_ascii=False) + "\n" for name, document in documents.items()}
 
 

@@ -93,7 +93,18 @@ def checksum(content: bytes) -> str:
 
 
 def encode(record: Record) -> bytes:
-    return json.dumps(asdict(record), indent=1).encode() + b"\n"
+    fields = asdict(record)
+    return json.dumps(fields | {"checksum": _checksum_of(fields)}, indent=1).encode() + b"\n"
+
+
+def is_unaltered(store: Store, key: str) -> bool:
+    """Of a record that loads."""
+    fields = json.loads(store.read(key))
+    return fields.pop("checksum", None) == _checksum_of(fields)
+
+
+def _checksum_of(fields: dict[str, Any]) -> str:
+    return checksum(json.dumps(fields).encode())
 
 
 def load(kind: type[Record], store: Store, key: str) -> Record:
@@ -101,8 +112,8 @@ def load(kind: type[Record], store: Store, key: str) -> Record:
         fields: dict[str, Any] = json.loads(store.read(key))
         if kind is Manifest and fields["format"] > FORMAT:
             raise ScreeningError(f"{store.root} has lake format {fields['format']}: upgrade screening to open it.")
-        return kind(**fields)
-    except (FileNotFoundError, ValueError, TypeError, KeyError) as error:
+        return kind(**{name: value for name, value in fields.items() if name != "checksum"})
+    except (FileNotFoundError, ValueError, TypeError, KeyError, AttributeError) as error:
         raise damaged(store, key) from error
 
 

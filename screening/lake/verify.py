@@ -26,6 +26,10 @@ class _Findings(NamedTuple):
 def problems(catalog: Catalog) -> Iterator[str]:
     """One line for each thing that is wrong or not done."""
     store, expected = catalog.store, set()
+    plan = [layout.MANIFEST, *map(layout.batch, range(len(catalog.batches)))]
+    for key, unaltered in zip(plan, store.map(partial(records.is_unaltered, store), plan), strict=True):
+        if not unaltered:
+            yield f"{key} differs from what was committed"
     for findings in _check_partitions(catalog):
         yield from findings.problems
         expected |= findings.files

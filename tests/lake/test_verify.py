@@ -94,3 +94,9 @@ def test_repair_has_the_next_run_redo_only_what_is_damaged(copy, demo_lake, sche
     lake = screening.run(DEMO, copy, stages="ei", scheduler=scheduler)
     assert lake.verify() == []
     assert_same_content(lake, demo_lake)
+
+
+@pytest.mark.parametrize(("key", "word"), [("manifest.json", "paper"), ("batches/0.json", "demo")])
+def test_an_edit_that_leaves_a_record_valid_is_named(copy, key, word):
+    (copy / key).write_text((copy / key).read_text().replace(word, "other"))
+    assert screening.open_lake(copy).verify() == [f"{key} differs from what was committed"]
