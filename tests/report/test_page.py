@@ -151,3 +151,13 @@ def test_the_command_serves_on_loopback_until_it_is_interrupted(demo_lake):
 @pytest.mark.parametrize(("field", "message"), [("top=1,5", "give a whole number"), ("ri_window=1,200", "thousands")])
 def test_a_number_that_could_be_misread_is_refused(client, field, message):
     assert message in client.get(f"/secret/search?spectra={CAFFEINE}&{field}").text
+
+
+def test_curves_and_coverage_can_be_downloaded(client, full_lake):
+    assert "Cross sections as CSV" in client.get("/secret/compounds/0").text
+    for address in "compounds/0?download=curves", "predict?structures=CCO&download=curves":
+        curves = csv(client.get(f"/secret/{address}")).query("energy_ev == 70").set_index("ion")["sigma_a2"]
+        assert curves.drop("total").sum() == pytest.approx(curves["total"], rel=1e-3)
+    assert "Coverage as CSV" in client.get("/secret/peaks").text
+    downloaded = csv(client.get("/secret/peaks?download=coverage"))
+    assert downloaded["compounds"].tolist() == full_lake.coverage()["compounds"].tolist()

@@ -14,6 +14,7 @@ import flask
 import numpy as np
 import pyarrow as pa
 
+from screening.api.cross_sections.writing import Wanted, curve_table
 from screening.api.lake import Lake
 from screening.api.listing import Listing
 from screening.api.peaks.candidates import stored_reagents
@@ -21,6 +22,7 @@ from screening.api.peaks.coverage import coverage
 from screening.api.views import Results
 from screening.cims.adducts import KNOWN_IONS
 from screening.cims.peaks.channels import LOSSES
+from screening.cross_sections.partials import CONSERVING
 from screening.errors import ScreeningError
 from screening.formats.numbers import is_number, read_numbers
 from screening.formats.spectra import write_spectra
@@ -155,6 +157,11 @@ def as_csv(tables: Iterable[pa.Table]) -> Iterator[bytes]:
     for number, table in enumerate(tables):
         write_table([table], stream := io.BytesIO())
         yield stream.getvalue().partition(b"\n")[2] if number else stream.getvalue()
+
+
+def as_curves(pieces: Iterable[Results]) -> Iterator[bytes]:
+    """The total and then the partial cross sections, as they are drawn."""
+    return as_csv(curve_table(piece, Wanted(form)) for piece in pieces for form in (None, CONSERVING))
 
 
 def as_msp(pieces: Iterable[Results]) -> Iterator[bytes]:

@@ -12,6 +12,7 @@ from screening.api.views import check_table
 from screening.report.page.answers import (
     answer,
     as_csv,
+    as_curves,
     as_msp,
     download,
     field,
@@ -55,6 +56,8 @@ def compound(row: int) -> Any:
     view = Compounds.stored(site().lake, [row])
     if field("download") == "msp":
         return download(f"row-{row}.msp", as_msp([view.compounds[0].results]))
+    if field("download") == "curves":
+        return download(f"row-{row}.csv", as_curves([view.compounds[0].results]))
     return answer("compound.html", view, f"row-{row}.html")
 
 

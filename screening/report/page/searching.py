@@ -8,6 +8,7 @@ from typing import Any
 import flask
 import numpy as np
 
+from screening.api.peaks.coverage import coverage
 from screening.api.peaks.lookup import assignments
 from screening.api.queries import read_queries
 from screening.api.search import hit_tables
@@ -20,6 +21,7 @@ from screening.report.html import mirror_svg
 from screening.report.page.answers import (
     answer,
     as_csv,
+    as_curves,
     as_msp,
     download,
     field,
@@ -77,6 +79,8 @@ def mirror(row: int, low: int, high: int) -> Any:
 @routes.route("/peaks", methods=["GET", "POST"])
 def peaks() -> Any:
     flask.g.template = "peaks.html"
+    if field("download") == "coverage":
+        return download("coverage.csv", as_csv([coverage(site().lake)]))
     if not field("peaks"):
         return page("peaks.html")
     listed = parse_peaks(flask.request.values["peaks"])
@@ -101,6 +105,8 @@ def predict() -> Any:
         view = Compounds.predicted(structures, derivatize=field("derivatize") or None, **_models())
     if field("download") == "msp":
         return download("spectra.msp", as_msp(compound.results for compound in view.compounds))
+    if field("download") == "curves":
+        return download("cross-sections.csv", as_curves(compound.results for compound in view.compounds))
     return answer("predict.html", view, "predictions.html")
 
 
