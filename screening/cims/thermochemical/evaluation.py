@@ -64,8 +64,8 @@ def _against_measurements(
         if head == ACIDITY:
             hydroxyl = graphs.sum_atoms((graphs.element == 8) & (graphs.hydrogens > 0)) > 0
             groups = {"O-H acids": hydroxyl, "other acids": ~hydroxyl}
-        groups = {group: members & ~radical for group, members in groups.items()} | {"radicals' analogues": radical}
-        for group, members in groups.items():
+        closed = [(group, members & ~radical) for group, members in groups.items()]
+        for group, members in [*closed, ("radicals' analogues", radical)]:
             if (members := members & np.isfinite(values)).any():
                 yield _line(name, "measured", group, values[members], errors[members], measured.to_numpy()[members])
 
