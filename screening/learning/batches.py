@@ -1,15 +1,15 @@
 """Molecules as the graph network reads them, and the ways from atoms' values to molecules'."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import accumulate
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from screening.chem.formulas import COLUMN_OF_ATOMIC_NUMBER, ELEMENTS
 from screening.chem.graphs import Graphs
+from screening.learning.operations import Array, largest_into, library, sum_into, take
 
 # Where the rows of each of an atom's codes begin.
 *_FIRST_CODES, ATOM_CODES = accumulate(
@@ -23,14 +23,14 @@ BARRED = -1e4
 class Batch:
     """The molecules must have only the elements of `chem.formulas.ELEMENTS`. An edge is one direction of a bond."""
 
-    rows: Tensor  # Each molecule's index in the Graphs.
-    atoms: Tensor  # Each atom's.
-    sizes: Tensor
-    owner: Tensor  # Each atom's molecule in this batch.
-    codes: Tensor
-    source: Tensor
-    target: Tensor
-    bond: Tensor
+    rows: Array  # Each molecule's index in the Graphs.
+    atoms: Array  # Each atom's.
+    sizes: Array
+    owner: Array  # Each atom's molecule in this batch.
+    codes: Array
+    source: Array
+    target: Array
+    bond: Array
 
     @classmethod
     def of(cls, graphs: Graphs) -> "Batch":
@@ -45,54 +45,46 @@ class Batch:
             np.repeat(atoms, np.diff(graphs.neighbour_start)),
             ((graphs.bond_order - 1) * 4 + graphs.conjugated * 2 + (graphs.bond_ring > 0))[graphs.neighbour_bond],
         )
-        return cls(*(torch.from_numpy(array.astype(np.int64)) for array in arrays))
+        return cls(*(array.astype(np.int32) for array in arrays))
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def take(self, molecules: NDArray[np.integer]) -> "Batch":
         """These molecules of the batch, which may repeat."""
-        sizes, target = self.sizes.numpy(), self.target.numpy()
-        first_atom, sizes = (np.cumsum(sizes) - sizes)[molecules], sizes[molecules]
-        first_edge = np.searchsorted(target, first_atom)
-        edge_counts = np.searchsorted(target, first_atom + sizes) - first_edge
+        first_atom, sizes = (np.cumsum(self.sizes) - self.sizes)[molecules], self.sizes[molecules]
+        first_edge = np.searchsorted(self.target, first_atom)
+        edge_counts = np.searchsorted(self.target, first_atom + sizes) - first_edge
         atoms, edges = _ranges(first_atom, sizes), _ranges(first_edge, edge_counts)
         shift = np.repeat(np.cumsum(sizes) - sizes - first_atom, edge_counts)
         arrays = (
-            self.rows.numpy()[molecules],
-            self.atoms.numpy()[atoms],
+            self.rows[molecules],
+            self.atoms[atoms],
             sizes,
             np.repeat(np.arange(len(sizes)), sizes),
-            self.codes.numpy()[atoms],
-            self.source.numpy()[edges] + shift,
-            target[edges] + shift,
-            self.bond.numpy()[edges],
+            self.codes[atoms],
+            self.source[edges] + shift,
+            self.target[edges] + shift,
+            self.bond[edges],
         )
-        return Batch(*map(torch.from_numpy, arrays))
+        return Batch(*arrays)
 
-    def sum(self, values: Tensor) -> Tensor:
-        return values.new_zeros((len(self), *values.shape[1:])).index_add_(0, self.owner, values)
+    def map(self, change: Callable[[Array], Array]) -> "Batch":
+        return Batch(*map(change, vars(self).values()))
 
-    def soft_max(self, values: Tensor, softness: float | Tensor, allowed: Tensor | None = None) -> Tensor:
+    def sum(self, values: Array) -> Array:
+        return sum_into(values, self.owner, len(self))
+
+    def soft_max(self, values: Array, softness: float | Array, allowed: Array | None = None) -> Array:
         """A smooth maximum over each molecule's allowed atoms, or about BARRED where there is none."""
-        scores = _barred(values, allowed) / softness
-        top = self._top(scores)
-        return (self.sum((scores - top[self.owner]).exp()).log() + top) * softness
+        xp = library(values)
+        scores = (values if allowed is None else xp.where(allowed, values, BARRED)) / softness
+        top = largest_into(scores, self.owner, len(self))
+        return (xp.log(self.sum(xp.exp(scores - take(top, self.owner)))) + top) * softness
 
-    def weights(self, scores: Tensor, allowed: Tensor | None = None) -> Tensor:
-        """The softmax over each molecule's allowed atoms."""
-        scores = _barred(scores, allowed)
-        amounts = (scores - self._top(scores)[self.owner]).exp()
-        return amounts / self.sum(amounts)[self.owner]
-
-    def _top(self, scores: Tensor) -> Tensor:
-        owner = self.owner.view(-1, *[1] * (scores.ndim - 1)).expand_as(scores)
-        top = scores.new_zeros((len(self), *scores.shape[1:]))
-        return top.scatter_reduce_(0, owner, scores.detach(), "amax", include_self=False)
-
-
-def _barred(values: Tensor, allowed: Tensor | None) -> Tensor:
-    return values if allowed is None else values.masked_fill(~allowed, BARRED)
+    def shares(self, scores: Array) -> Array:
+        """The softmax over each molecule's atoms."""
+        return library(scores).exp(scores - take(self.soft_max(scores, 1), self.owner))
 
 
 def _ranges(starts: NDArray[np.integer], lengths: NDArray[np.integer]) -> NDArray[np.int64]:

@@ -1,6 +1,6 @@
-"""Fit a graph network to whatever loss its caller makes of the atoms' outputs."""
+"""Fit a network's weights to whatever loss its caller makes of a batch of molecules."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +12,6 @@ from torch.nn import functional
 from screening.chem.graphs import Graphs
 from screening.errors import ScreeningError
 from screening.learning.batches import Batch
-from screening.learning.network import GraphNetwork
 
 _WARM_UP = 0.05
 
@@ -27,26 +26,25 @@ class Schedule:
 
 
 def fit(
-    network: GraphNetwork,
+    weights: Iterable[Tensor],
     graphs: Graphs,
-    loss: Callable[[Tensor, Batch], Tensor],
+    loss: Callable[[Batch], Tensor],
     schedule: Schedule,
     rows: NDArray[np.integer] | None = None,
     progress: Callable[[int, int], None] | None = None,
-) -> GraphNetwork:
-    """Train in place on the molecules `rows`, where a repeat counts again, and leave the network set for inference."""
+) -> None:
+    """Train in place on the molecules `rows`, where a repeat counts again."""
     whole, random = Batch.of(graphs), np.random.default_rng(schedule.seed)
     rows = np.arange(len(graphs)) if rows is None else rows
     per_epoch = max(round(len(rows) / schedule.batch_size), 1)
     steps = schedule.epochs * per_epoch
-    parameters = list(network.train().requires_grad_(True).parameters())
+    parameters = [each.requires_grad_(True) for each in weights]
     optimiser = torch.optim.AdamW(parameters, betas=(0.9, 0.98), weight_decay=schedule.weight_decay, fused=True)
     for epoch in range(schedule.epochs):
         for step, chosen in enumerate(np.array_split(random.permutation(rows), per_epoch), epoch * per_epoch):
             share = min((step + 1) / (_WARM_UP * steps), 1.3 * (1 - step / steps), 1)
             optimiser.param_groups[0]["lr"] = schedule.rate * share
-            batch = whole.take(chosen)
-            value = loss(network(batch), batch)
+            value = loss(whole.take(chosen).map(torch.from_numpy))
             if not value.isfinite():
                 raise ScreeningError("Training diverged: lower `rate` in the recipe.")
             optimiser.zero_grad()
@@ -55,7 +53,8 @@ def fit(
             optimiser.step()
         if progress:
             progress(epoch + 1, schedule.epochs)
-    return network.eval().requires_grad_(False)
+    for each in parameters:
+        each.requires_grad_(False)
 
 
 def labelled_loss(predicted: Tensor, labels: Tensor, tolerance: float, weights: Tensor | None = None) -> Tensor:

@@ -1,6 +1,6 @@
 """What the fast cross-sections stage adds to an EI run: CPU time on one core, with Parquet and Zarr encoding.
 
-python tests/benchmarks/cross_sections.py COMPOUNDS
+OMP_NUM_THREADS=1 python tests/benchmarks/cross_sections.py COMPOUNDS
 """
 
 import argparse
@@ -9,7 +9,6 @@ import time
 
 import numpy as np
 import pyarrow as pa
-import torch
 
 from screening.cross_sections.fast.models import MODELS
 from screening.ei.models import MODELS as EI_MODELS
@@ -40,7 +39,6 @@ if __name__ == "__main__":
     parser.add_argument("compounds")
     parser.add_argument("--sample", type=int, default=8192)
     arguments = parser.parse_args()
-    torch.set_num_threads(1)
     listed = pa.concat_tables(read_compounds(arguments.compounds))["input"].drop_null().to_pylist()
     sample = random.Random(0).sample(listed, min(arguments.sample, len(listed)))
     parsed, parsing = timed(Parse(), pa.table({"row": range(len(sample)), "id": sample, "input": sample}))

@@ -1,6 +1,6 @@
 """Time the default model alone on one core, step by step, from canonical SMILES to spectra, ions and confidence.
 
-python tests/benchmarks/default_model.py COMPOUNDS [--device cuda] [--block 512 2048]
+OMP_NUM_THREADS=1 python tests/benchmarks/default_model.py COMPOUNDS [--device cuda] [--block 512 2048]
 """
 
 import argparse
@@ -8,7 +8,6 @@ import random
 import time
 
 import numpy as np
-import torch
 
 from screening.chem.graphs import Graphs
 from screening.ei.measurements import read_structures
@@ -50,7 +49,6 @@ if __name__ == "__main__":
     parser.add_argument("--block", type=int, nargs="+", default=[512])
     parser.add_argument("--sample", type=int, default=16_384)
     arguments = parser.parse_args()
-    torch.set_num_threads(1)
     listed = [smiles for _, smiles in read_structures([arguments.compounds])]
     sample = random.Random(0).sample(listed, min(arguments.sample, len(listed)))
     for block in arguments.block:

@@ -9,13 +9,14 @@ from screening.learning.domain import count_features, unfamiliar
 from screening.learning.fitting import Schedule, fit, labelled_loss
 from screening.learning.folds import fold_of
 from screening.learning.network import GraphNetwork, Shape
+from screening.learning.operations import as_numpy
 
 SMILES = ["CCO", "C", "c1ccncc1", "[H][H]", "CO[O]", "FS(F)(F)(F)(F)F", "CC(C)N", "OCCO"]
 GRAPHS = Graphs.from_smiles(SMILES)
 
 
 def test_a_molecule_gets_the_same_outputs_in_any_batch():
-    network, rows = GraphNetwork(Shape(2)), np.array([5, 1, 5, 2, 0])
+    network, rows = GraphNetwork(Shape(2)).drawn().map(as_numpy), np.array([5, 1, 5, 2, 0])
     whole = Batch.of(GRAPHS)
     taken = whole.take(rows)
     assert taken.rows.tolist() == rows.tolist()
@@ -23,11 +24,12 @@ def test_a_molecule_gets_the_same_outputs_in_any_batch():
     torch.testing.assert_close(network(taken), network(Batch.of(GRAPHS.take(rows))))
 
 
-def test_pooling_keeps_to_the_allowed_atoms():
-    batch = Batch.of(Graphs.from_smiles(["CCO", "C"]))
-    values, allowed = torch.tensor([900.0, 2.0, 2.0, 5.0]), torch.tensor([False, True, True, False])
+@pytest.mark.parametrize("array", [np.asarray, torch.from_numpy])
+def test_pooling_keeps_to_the_allowed_atoms(array):
+    batch = Batch.of(Graphs.from_smiles(["CCO", "C"])).map(array)
+    values, allowed = array(np.float32([900, 2, 2, 5])), array(np.array([False, True, True, False]))
     assert batch.soft_max(values, 0.5, allowed).tolist() == pytest.approx([2 + 0.5 * np.log(2), BARRED])
-    assert batch.weights(values, allowed).tolist() == [0, 0.5, 0.5, 1]
+    assert batch.shares(array(np.float32([-900, 2, 2, 5]))).tolist() == pytest.approx([0, 0.5, 0.5, 1])
 
 
 def test_it_learns_from_the_labels_that_exist_and_survives_saving(tmp_path):
@@ -35,17 +37,21 @@ def test_it_learns_from_the_labels_that_exist_and_survives_saving(tmp_path):
     labels = truth.clone()
     labels[1] = torch.nan
 
-    def loss(outputs, batch):
-        return labelled_loss(batch.sum(outputs[:, 0]), labels[batch.rows], 0.1)
+    torch.manual_seed(0)
+    network = GraphNetwork(Shape(1, 16, 2)).drawn()
 
-    fit(GraphNetwork(Shape(1, 16, 2)), GRAPHS, loss, Schedule(120, rate=0.02)).save(tmp_path / "network")
+    def loss(batch):
+        return labelled_loss(batch.sum(network(batch)[:, 0]), labels[batch.rows], 0.1)
+
+    fit(network.weights().values(), GRAPHS, loss, Schedule(120, rate=0.02))
+    network.map(as_numpy).save(tmp_path / "network")
     batch = Batch.of(GRAPHS)
-    errors = batch.sum(GraphNetwork.load(tmp_path / "network")(batch))[:, 0] - truth
+    errors = torch.tensor(batch.sum(GraphNetwork.load(tmp_path / "network")(batch))[:, 0]) - truth
     assert errors[~labels.isnan()].abs().max() < 0.2
 
 
 def test_a_damaged_file_is_refused(tmp_path):
-    GraphNetwork(Shape(1)).save(path := tmp_path / "network")
+    GraphNetwork(Shape(1)).drawn().map(as_numpy).save(path := tmp_path / "network")
     path.write_bytes(path.read_bytes()[:-9])
     with pytest.raises(ScreeningError, match="damaged"):
         GraphNetwork.load(path)

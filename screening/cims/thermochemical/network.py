@@ -29,7 +29,8 @@ def fit_estimator(
         torch.manual_seed(seed)
         networks = _Networks(data, settings)
         schedule = Schedule(settings.epochs, settings.batch_size, settings.rate, settings.weight_decay, seed)
-        fit(networks, data.graphs, _Loss(data, labels, settings), schedule, progress=progress)  # type: ignore[arg-type]
+        loss = _Loss(data, labels, settings)
+        fit(networks.parameters(), data.graphs, lambda batch: loss(networks(batch), batch), schedule, progress=progress)
     return networks.estimator()
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import ArrayLike, NDArray
 
 from screening.chem.coverage import out_of_range
@@ -118,7 +117,6 @@ class FastModel:
         return cls(network, *parts, domain, folder)
 
 
-@torch.inference_mode()
 def estimate_curves(
     network: GraphNetwork, graphs: Graphs, energies: NDArray[np.floating], given: ArrayLike = np.nan
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
@@ -127,5 +125,4 @@ def estimate_curves(
     outputs = network(batch)
     thresholds = np.where(np.isnan(given), orbitals.ionization_energies(outputs, batch), given).astype(np.float32)
     curves = orbitals.band_curves(energies), orbitals.outer_curves(energies, thresholds)
-    totals = orbitals.totals(outputs, batch, orbitals.Electrons.of(graphs), torch.from_numpy(thresholds), *curves)
-    return thresholds, totals.numpy()
+    return thresholds, orbitals.totals(outputs, batch, orbitals.Electrons.of(graphs), thresholds, *curves)

@@ -8,14 +8,13 @@ grows in proportion to the molecule.
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from screening.chem.elements import OUTER_ELECTRONS
 from screening.chem.graphs import Graphs
 from screening.cross_sections.beb import orbital_beb
 from screening.learning.batches import Batch
+from screening.learning.operations import Array, beside, library, softmax, take
 
 _VALENCE_EV = np.array([7.5, 9, 10, 11, 12, 13, 14, 15.5, 17.5, 20, 24, 31, 44])
 # Each valence band comes with two ratios U/B, and a mix of them stands for any between.
@@ -30,54 +29,57 @@ _CORE = slice(_VALENCE.stop, _VALENCE.stop + len(_CORE_EV))
 OUTPUTS = _CORE.stop
 
 SOFTNESS_EV = 0.12
-_CORE_PRIOR = torch.linspace(-1.5, 1.5, len(_CORE_EV))
+_CORE_PRIOR = np.linspace(-1.5, 1.5, len(_CORE_EV), dtype=np.float32)
 
 
 class Electrons(NamedTuple):
-    valence: Tensor  # Of each atom with its hydrogens.
-    core: Tensor
-    outermost: Tensor  # Of each molecule: the fewest that are bound by just the ionization energy.
+    valence: Array  # Of each atom with its hydrogens.
+    core: Array
+    outermost: Array  # Of each molecule: the fewest that are bound by just the ionization energy.
 
     @classmethod
     def of(cls, graphs: Graphs) -> "Electrons":
         outer = OUTER_ELECTRONS[graphs.element]
         valence = outer + graphs.hydrogens - graphs.charge
         counts = valence, graphs.element - outer, 2 - graphs.sum_atoms(valence) % 2
-        return cls(*(torch.from_numpy(count.astype(np.float32)) for count in counts))
+        return cls(*(count.astype(np.float32) for count in counts))
 
 
-def site_energies(outputs: Tensor) -> Tensor:
+def site_energies(outputs: Array) -> Array:
     return 11.5 + 2 * outputs[:, SITE]
 
 
-def ionization_energies(outputs: Tensor, batch: Batch) -> Tensor:
+def ionization_energies(outputs: Array, batch: Batch) -> Array:
     """Vertical, in eV: a little below that of the easiest site if others come close."""
     return -batch.soft_max(-site_energies(outputs), SOFTNESS_EV)
 
 
-def band_curves(energies: NDArray) -> Tensor:
+def band_curves(energies: NDArray) -> NDArray[np.float32]:
     """One electron's cross section in each band, shaped (bands, energies)."""
     core = orbital_beb(energies, _CORE_EV, _CORE_EV * _CORE_KINETIC_RATIO, 1)
-    return torch.cat([outer_curves(energies, _VALENCE_EV).flatten(0, 1), torch.from_numpy(core).float()])
+    return np.concatenate([*outer_curves(energies, _VALENCE_EV), core], dtype=np.float32)
 
 
-def outer_curves(energies: NDArray, binding: NDArray) -> Tensor:
+def outer_curves(energies: NDArray, binding: NDArray) -> NDArray[np.float32]:
     """One electron's cross section at each binding energy, shaped (binding, kinetic ratios, energies)."""
-    return torch.from_numpy(orbital_beb(energies, binding[:, None], binding[:, None] * _KINETIC_RATIOS, 1)).float()
+    return orbital_beb(energies, binding[:, None], binding[:, None] * _KINETIC_RATIOS, 1).astype(np.float32)
 
 
 def totals(
-    outputs: Tensor, batch: Batch, electrons: Electrons, ionization_energy: Tensor, bands: Tensor, outer: Tensor
-) -> Tensor:
+    outputs: Array, batch: Batch, electrons: Electrons, ionization_energy: Array, bands: Array, outer: Array
+) -> Array:
     """Each molecule's curve, from `band_curves` and the `outer_curves` of its ionization energy."""
-    valence = batch.sum(outputs[:, _VALENCE].softmax(1) * electrons.valence[batch.atoms, None])
-    # Transposed, since torch is slow at a softmax over short rows.
-    core = batch.sum(((outputs[:, _CORE] + _CORE_PRIOR).T.softmax(0) * electrons.core[batch.atoms]).T.contiguous())
-    valence = valence.unflatten(1, (len(_VALENCE_EV), len(_KINETIC_RATIOS)))
+    # Transposed, since a softmax over short rows is slow.
+    xp, scores = library(outputs), outputs.T.reshape(-1).reshape(OUTPUTS, -1)
+    valence = batch.sum((softmax(scores[_VALENCE], 0) * take(electrons.valence, batch.atoms)).T)
+    core = softmax(scores[_CORE] + beside(scores, _CORE_PRIOR[:, None]), 0)
+    core = batch.sum((core * take(electrons.core, batch.atoms)).T)
+    valence = valence.reshape(len(batch), len(_VALENCE_EV), len(_KINETIC_RATIOS))
 
     # The outermost orbital takes the least bound electrons, and all that would be bound less than it.
     held = valence.sum(2)
-    wanted = electrons.outermost[batch.rows, None] - (held.cumsum(1) - held)
-    too_shallow = torch.from_numpy(_VALENCE_EV) <= ionization_energy[:, None]
-    moved = valence * torch.where(too_shallow, 1, (wanted / (held + 1e-6)).clamp(0, 1))[..., None]
-    return torch.cat([(valence - moved).flatten(1), core], 1) @ bands + (moved.sum(1)[..., None] * outer).sum(1)
+    wanted = take(electrons.outermost, batch.rows)[:, None] - (held.cumsum(1) - held)
+    too_shallow = beside(outputs, _VALENCE_EV) <= ionization_energy[:, None]
+    moved = valence * xp.where(too_shallow, 1, (wanted / (held + 1e-6)).clip(0, 1))[..., None]
+    bound = xp.concatenate([(valence - moved).reshape(len(batch), -1), core], 1)
+    return bound @ bands + (moved.sum(1)[..., None] * outer).sum(1)

@@ -5,13 +5,11 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
-from torch.nn import functional
 
 from screening.cross_sections.fast.ion_features import FEATURES, REACTION
 from screening.learning.arrays import Arrays
+from screening.learning.operations import Array, dropout, rectified
 
 # So many ions keep the hidden layers in the processor's cache.
 _CHUNK = 2048
@@ -37,17 +35,17 @@ class Perceptron(Arrays):
 
     def above_ionization(self, features: NDArray[np.float32]) -> NDArray[np.float32]:
         """Each ion's appearance energy less the ionization energy, in eV."""
-        weights = [torch.from_numpy(getattr(self, name)) for name in self.LAYOUT]
-        parts = [corrections(weights, chunk) for chunk in torch.from_numpy(features).split(_CHUNK)]
-        return np.maximum(baseline(features) + torch.cat(parts).numpy(), 0)
+        weights = [getattr(self, name) for name in self.LAYOUT]
+        parts = [corrections(weights, chunk) for chunk in np.split(features, range(_CHUNK, len(features), _CHUNK))]
+        return np.maximum(baseline(features) + np.concatenate(parts), 0)
 
 
 def baseline(features: NDArray[np.float32]) -> NDArray[np.float32]:
     return np.maximum(features[:, REACTION], 0)
 
 
-def corrections(weights: Sequence[Tensor], features: Tensor, dropout: float = 0) -> Tensor:
+def corrections(weights: Sequence[Array], features: Array, dropped: float = 0) -> Array:
     """Weights with a further first axis are several perceptrons, and give a row each."""
     first, first_bias, second, second_bias, last, last_bias = weights
-    hidden = functional.dropout((features @ first).add_(first_bias).relu_(), dropout, dropout > 0)
-    return ((hidden @ second).add_(second_bias).relu_() @ last + last_bias)[..., 0]
+    hidden = dropout(rectified(features @ first + first_bias), dropped, learning=True)
+    return (rectified(hidden @ second + second_bias) @ last + last_bias)[..., 0]

@@ -1,7 +1,6 @@
 """A batch of molecules as the arrays that the network reads."""
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from screening.chem.formulas import COLUMN_OF_ATOMIC_NUMBER, ELEMENTS, MASS_NUMBERS
@@ -10,6 +9,7 @@ from screening.ei.network import atoms
 from screening.ei.network.cuts import find_cuts, find_fragments
 from screening.ei.network.plan import Shape
 from screening.ei.network.subformulas import MOST_GAINED, SATURATIONS, SHIFTS, find_subformulas
+from screening.learning.operations import Array
 
 # Raise this whenever an array changes its meaning: weights are of no use with other features.
 VERSION = 1
@@ -17,7 +17,7 @@ VERSION = 1
 # Each name begins with its level, the thing that it has a row for: molecule, atom, edge, cut, member, fragment
 # or formula.
 Features = dict[str, NDArray]
-Batch = dict[str, torch.Tensor]
+Batch = dict[str, Array]  # The same, in the library and on the device of the network.
 
 _USUAL_VALENCES = np.array([4, 1, 3, 1, 1, 1, 1, 3, 2, 3, 2, 4])
 _HYPERVALENT = np.isin(ELEMENTS, ("Br", "Cl", "I", "P", "S", "Si"))
@@ -94,10 +94,6 @@ def conditions(energy_ev: NDArray, instrument: NDArray) -> Features:
         "molecule_energy": np.stack([np.log(70 / energy), 35 / energy - 0.5], 1, dtype=np.float32),
         "molecule_instrument": instrument.astype(np.int32)[:, None],
     }
-
-
-def tensors(features: Features, device: torch.device) -> Batch:
-    return {name: torch.from_numpy(array).to(device) for name, array in features.items()}
 
 
 def _owners(start: NDArray[np.int32]) -> NDArray[np.int32]:

@@ -13,7 +13,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from screening.ei.network.batches import Examples, balanced_batches, level_sizes, pad, prefetch
-from screening.ei.network.features import Batch, Features, tensors
+from screening.ei.network.features import Batch, Features
 from screening.ei.network.learner import Learner
 from screening.errors import ScreeningError
 
@@ -72,7 +72,7 @@ class _Eager:
         self.learners, self.schedule = learners, schedule
 
     def prepare(self, features: Features) -> Batch | None:
-        return tensors(features, self.schedule.device)
+        return self.learners[0].network.batch_of(features)
 
     def step(self, batch: Batch) -> None:
         for learner in self.learners:
@@ -105,7 +105,7 @@ class _Replayed(_Eager):
         for learner, stream, graph in zip(self.learners, self.streams, self.graphs, strict=True):
             stream.wait_stream(main)
             if self.steps == _EAGER_STEPS:
-                learner.network.zero_grad()
+                learner.forget_gradients()
                 with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
                     learner.step(self.batch, self.schedule)
             with torch.cuda.stream(stream):

@@ -5,18 +5,18 @@ from math import comb
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from numba import njit
 from numpy.typing import NDArray
 
 from screening.chem.formulas import ELEMENTS, HYDROGEN, ISOTOPES, MZ_COLUMNS
 from screening.chem.graphs import Graphs, Integers
 from screening.chem.isotopes import MOST_ATOMS, PATTERN_WIDTH, fill_pattern
-from screening.ei.network.features import Features, conditions, featurise, tensors
+from screening.ei.network.features import Features, conditions, featurise
 from screening.ei.network.network import QUALITIES, Network
 from screening.ei.network.plan import Shape
 from screening.ei.network.subformulas import WINDOW
 from screening.ei.prediction import ION_CUTOFF, Ions
+from screening.learning.operations import as_numpy
 
 # Taken off every ion, as a share of the strongest. Unlike a threshold, this cannot turn rounding into a peak.
 _FAINT = 1e-4
@@ -55,22 +55,21 @@ class Inferred(NamedTuple):
 
 def infer(network: Network, graphs: Graphs, rows: NDArray[np.integer]) -> Inferred:
     """Predict the molecules at `rows`, which must be in range, at 70 eV. The others get zeros."""
-    chunks = prepare(graphs, rows, network.shape, network.device.type)
+    chunks = prepare(graphs, rows, network.shape, str(network.device))
     return draw(len(graphs), (run(network, chunk) for chunk in chunks))
 
 
-def prepare(graphs: Graphs, rows: NDArray[np.integer], shape: Shape, device_type: str) -> Iterator[Chunk]:
-    for chunk in _chunks(graphs, rows, _CHUNK_ATOMS[device_type]):
+def prepare(graphs: Graphs, rows: NDArray[np.integer], shape: Shape, device: str) -> Iterator[Chunk]:
+    for chunk in _chunks(graphs, rows, _CHUNK_ATOMS[device.partition(":")[0]]):
         standard = conditions(np.full(len(chunk), 70.0), np.zeros(len(chunk)))
         yield Chunk(chunk, featurise(graphs.take(chunk), shape) | standard)
 
 
-@torch.inference_mode()
 def run(network: Network, chunk: Chunk) -> Amounts:
     features = chunk.features
-    output = network(tensors(features, network.device), int(features["molecule_mass"].max()) + 1)
+    output = network(network.batch_of(features), int(features["molecule_mass"].max()) + 1)
     owner, formulas, fewest = (features[f"formula_{name}"] for name in ("molecule", "counts", "fewest"))
-    return Amounts(chunk.rows, output.qualities.cpu().numpy(), owner, formulas, fewest, output.amounts.cpu().numpy())
+    return Amounts(chunk.rows, as_numpy(output.qualities), owner, formulas, fewest, as_numpy(output.amounts))
 
 
 def draw(molecules: int, parts: Iterable[Amounts]) -> Inferred:

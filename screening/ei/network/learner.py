@@ -1,6 +1,5 @@
 """One network in training."""
 
-import copy
 from collections import defaultdict
 from typing import cast
 
@@ -24,11 +23,12 @@ class Learner:
     """
 
     def __init__(self, network: Network, stage: Stage) -> None:
-        self.network, self.stage, device = network.train(), stage, network.device
-        self.average = copy.deepcopy(network).eval().requires_grad_(False)
+        self.network, self.stage, device = network.map(Tensor.requires_grad_), stage, network.device
+        self.average = network.on(device)
+        self.weights, self.averages = (list(each.weights().values()) for each in (self.network, self.average))
         self.matrices: dict[torch.Size, list[Tensor]] = defaultdict(list)
         others: list[Tensor] = []
-        for name, value in network.named_parameters():
+        for name, value in self.network.weights().items():
             hidden = value.ndim == 2 and name.endswith("weight") and not name.startswith(_EDGE_MATRICES)
             (self.matrices[value.shape] if hidden else others).append(value)
         self.momenta = [torch.zeros((len(group), *shape), device=device) for shape, group in self.matrices.items()]
@@ -41,13 +41,12 @@ class Learner:
 
     def step(self, batch: Batch, schedule: Tensor) -> None:
         """`schedule` holds the share of the peak rate, and the reciprocal of the steps so far."""
-        self.network.zero_grad()
+        self.forget_gradients()
         columns = MZ_COLUMNS if schedule.is_cuda else int(batch["molecule_mass"].max()) + 1
         loss = loss_of(self.network(batch, columns), batch, self.stage)
         loss.backward()
         with torch.no_grad():
-            weights: list[Tensor] = list(self.network.parameters())
-            torch.nn.utils.clip_grad_norm_(weights, 1.0)
+            torch.nn.utils.clip_grad_norm_(self.weights, 1.0)
             self.rate.copy_(self.stage.rate * schedule[0])
             self.adam.step()
             for group, momentum in zip(self.matrices.values(), self.momenta, strict=True):
@@ -55,24 +54,26 @@ class Learner:
                 step = _orthogonalised(gradient.lerp(momentum.lerp_(gradient, 0.05), 0.95))
                 step = step * (0.2 * max(step.shape[1:]) ** 0.5) + self.stage.weight_decay * torch.stack(group)
                 torch._foreach_sub_(group, (step * self.rate).unbind())
-            averages: list[Tensor] = list(self.average.parameters())
-            changes = torch._foreach_sub(weights, averages)
+            changes = torch._foreach_sub(self.weights, self.averages)
             torch._foreach_mul_(changes, (schedule[1] / self.stage.average).clamp(max=1))
-            torch._foreach_add_(averages, changes)
+            torch._foreach_add_(self.averages, changes)
             self.loss.lerp_(loss, 0.02)
 
+    def forget_gradients(self) -> None:
+        for weights in self.weights:
+            weights.grad = None
+
     def state(self) -> dict[str, Tensor]:
-        weights = list(self.network.parameters())
-        parts = {"weights": weights, "average": self.average.parameters(), "momenta": self.momenta}
+        parts = {"weights": self.weights, "average": self.averages, "momenta": self.momenta}
         state = {
             f"{part}.{index}": value.detach() for part, values in parts.items() for index, value in enumerate(values)
         }
-        for index, value in enumerate(weights):
+        for index, value in enumerate(self.weights):
             state |= {f"adam.{index}.{name}": moment for name, moment in self.adam.state.get(value, {}).items()}
         return state
 
     def restore(self, saved: dict[str, Tensor]) -> None:
-        for index, value in enumerate(self.network.parameters()):
+        for index, value in enumerate(self.weights):
             if f"adam.{index}.step" in saved:
                 names = ("step", "exp_avg", "exp_avg_sq")
                 self.adam.state[value] = {name: saved[f"adam.{index}.{name}"].to(value.device) for name in names}

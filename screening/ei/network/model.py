@@ -3,13 +3,12 @@
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save
+from safetensors.numpy import load_file, save
 
 from screening.chem.coverage import out_of_range
 from screening.chem.graphs import Graphs
@@ -20,7 +19,11 @@ from screening.ei.network.network import Network
 from screening.ei.network.plan import Shape
 from screening.ei.prediction import Prediction
 from screening.errors import ScreeningError
+from screening.learning.operations import as_numpy
 from screening.model_folders import MANIFEST
+
+if TYPE_CHECKING:
+    import torch
 
 HEAVIEST = 1000
 WEIGHTS = "network.safetensors"
@@ -33,12 +36,12 @@ class NetworkModel:
     trained_on: dict[str, int]  # Molecules by class of `ei.domain`.
 
     def predict(self, graphs: Graphs) -> Prediction:
-        return self.finish(graphs, self.run(self.featurise(graphs, self.network.device.type)))
+        return self.finish(graphs, self.run(self.featurise(graphs, str(self.network.device))))
 
     def featurise(self, graphs: Graphs, device: str) -> list[inference.Chunk]:
         """The arrays for `run`, in chunks that suit the device that it will use. This step uses none."""
         accepted = np.flatnonzero(~out_of_range(graphs, HEAVIEST).astype(bool))
-        return list(inference.prepare(graphs, accepted, self.network.shape, device.partition(":")[0]))
+        return list(inference.prepare(graphs, accepted, self.network.shape, device))
 
     def run(self, chunks: list[inference.Chunk]) -> list[inference.Amounts]:
         return [inference.run(self.network, chunk) for chunk in chunks]
@@ -57,8 +60,7 @@ class NetworkModel:
 
     def save(self, folder: Path, **about: Any) -> None:
         """The manifest goes last, since it marks the folder as a model."""
-        halves = {name: value.half() for name, value in self.network.state_dict().items()}
-        (folder / WEIGHTS).write_bytes(save(halves))
+        (folder / WEIGHTS).write_bytes(save(_halves(self.network)))
         manifest = {
             "kind": "network",
             "files": [WEIGHTS],
@@ -71,25 +73,32 @@ class NetworkModel:
 
 
 def load(folder: Path, device: str = "cpu") -> NetworkModel:
-    manifest, place = MODELS.manifest(folder), torch_device(device)
+    manifest = MODELS.manifest(folder)
     if manifest.get("features") != features.VERSION:
         raise ScreeningError(f"{folder} was trained by another version of screening: train it again.")
     try:
-        with torch.random.fork_rng([]):
-            network = Network(Shape(**manifest["shape"]))
-        network.load_state_dict(load_file(folder / WEIGHTS))
+        network = Network(Shape(**manifest["shape"])).filled(load_file(folder / WEIGHTS))
         calibration = manifest["calibration"]
         if calibration is not None:
             calibration = np.array(calibration, np.float64).reshape(confidence.EVIDENCE)
         trained_on = {name: int(count) for name, count in manifest["trained_on"].items()}
-        if not all(value.isfinite().all() for value in network.parameters()):
-            raise ValueError("weights that are not numbers")
-    except (SafetensorError, RuntimeError, AttributeError, KeyError, TypeError, ValueError) as error:
+    except (SafetensorError, AttributeError, KeyError, TypeError, ValueError) as error:
         raise ScreeningError(f"The model in {folder} is damaged: restore it or train it again.") from error
-    return NetworkModel(network.to(place).eval().requires_grad_(False), calibration, trained_on)
+    return NetworkModel(network if device == "cpu" else network.on(torch_device(device)), calibration, trained_on)
 
 
-def torch_device(device: str) -> torch.device:
+def as_stored(network: Network) -> Network:
+    """As `load` would give it."""
+    return network.filled(_halves(network))
+
+
+def _halves(network: Network) -> dict[str, NDArray[np.float16]]:
+    return {name: as_numpy(weights).astype(np.float16) for name, weights in network.weights().items()}
+
+
+def torch_device(device: str) -> "torch.device":
+    import torch
+
     available = ["cpu"]
     if device != "cpu" and (count := torch.cuda.device_count()):
         available += ["cuda", *(f"cuda:{number}" for number in range(count))]

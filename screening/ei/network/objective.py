@@ -7,10 +7,10 @@ from torch.nn import functional
 from screening.chem.formulas import MZ_COLUMNS
 from screening.ei.network.batches import PATTERN
 from screening.ei.network.features import Batch
-from screening.ei.network.layers import sum_into
 from screening.ei.network.network import Output
 from screening.ei.network.plan import Stage
 from screening.ei.network.subformulas import WINDOW
+from screening.learning.operations import sum_into
 
 _SPREAD = WINDOW + PATTERN - 1
 # Nearly every molecule has a peak below this m/z, so a record without one was not scanned there.

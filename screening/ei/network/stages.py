@@ -50,7 +50,9 @@ def train_network(
     examples, rows = measured, _showings(measured, plan.network)
     with _training_state(plan.seed, device):
         if plan.teachers:
-            teachers = [Learner(Network(plan.teacher.shape).to(device), plan.teacher) for _ in range(plan.teachers)]
+            teachers = [
+                Learner(Network(plan.teacher.shape).drawn().on(device), plan.teacher) for _ in range(plan.teachers)
+            ]
             fit(
                 teachers,
                 measured,
@@ -69,12 +71,12 @@ def train_network(
             )
 
         if parent is None:
-            learner = Learner(Network(plan.network.shape).to(device), plan.network)
+            learner = Learner(Network(plan.network.shape).drawn().on(device), plan.network)
         else:
-            with torch.no_grad():
-                parent.instruments.rows[1:] = parent.instruments.rows[0]  # These rows now mean other instruments.
+            parent = parent.on(device)
+            parent.instruments.rows[1:] = parent.instruments.rows[0]  # These rows now mean other instruments.
             gentle = replace(plan.network, rate=plan.network.rate * plan.fine_tuning, weight_decay=0)
-            learner = Learner(parent.requires_grad_(True), gentle)
+            learner = Learner(parent, gentle)
         fit([learner], examples, rows, plan.seed, checkpoints / "network.safetensors", partial(progress, "Training"))
     return learner.average
 

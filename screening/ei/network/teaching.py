@@ -7,7 +7,7 @@ import torch
 
 from screening.chem.formulas import MZ_COLUMNS
 from screening.ei.network.batches import Examples, prefetch, training_features
-from screening.ei.network.features import Features, conditions, tensors
+from screening.ei.network.features import Features, conditions
 from screening.ei.network.network import Network
 from screening.ei.network.objective import cosines, quality_of, spectra_of
 
@@ -27,7 +27,7 @@ def label(teachers: Sequence[Network], smiles: Sequence[str], progress: Callable
 
     parts, done = [], 0
     for features in prefetch(make, range(0, len(smiles), size), device):
-        batch = tensors(features, device)
+        batch = teachers[0].batch_of(features)
         outputs = [teacher(batch, int(features["molecule_mass"].max()) + 1) for teacher in teachers]
         spectra = torch.stack([spectra_of(output.amounts, batch) for output in outputs])
         mean = torch.nn.functional.normalize(spectra, dim=2).mean(0)

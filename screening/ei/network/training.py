@@ -24,7 +24,7 @@ from screening.ei.network import confidence
 from screening.ei.network.analogues import analogues, silylated
 from screening.ei.network.batches import Examples
 from screening.ei.network.inference import infer
-from screening.ei.network.model import HEAVIEST, NetworkModel, load, torch_device
+from screening.ei.network.model import HEAVIEST, NetworkModel, as_stored, load, torch_device
 from screening.ei.network.network import INSTRUMENTS, QUALITIES, Network
 from screening.ei.network.plan import Plan
 from screening.ei.network.stages import Progress, is_gas, train_network
@@ -71,7 +71,7 @@ def train(
     if unlabelled and not plan.teachers:
         raise ScreeningError("Unlabelled compounds need teachers to label them: set `teachers` in a recipe.")
     material = prepare(dataset, plan, start_from, unlabelled or [], excluded or set(), progress)
-    parent = load(start_from, device).network if start_from else None
+    parent = load(start_from).network if start_from else None
     checkpoints = _claim_checkpoints(out, material, plan, start_from)
     network = train_network(material.examples, material.unlabelled, plan, parent, place, checkpoints, progress)
     report = finish(network, material, plan, out, start_from)
@@ -113,8 +113,8 @@ def prepare(
 
 def finish(network: Network, material: Material, plan: Plan, out: Path, parent: Path | None) -> pd.DataFrame:
     """Calibrate the network as it will be stored, save it, and return the held-out report."""
-    network, records = network.half().float(), material.training.records
-    before = load(parent, str(network.device)) if parent else None
+    network, records = as_stored(network), material.training.records
+    before = load(parent) if parent else None
     scores, evidence = _scores(network, material.held_out)
     calibration = before.calibration if before else None
     if scores["key"].nunique() >= confidence.FEWEST_HELD_OUT:

@@ -1,5 +1,7 @@
 """Needs neither RDKit nor pydantic, so that it runs on a bare GPU node."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -8,13 +10,13 @@ from screening.chem.graphs import Graphs
 from screening.ei.models import load_model
 from screening.ei.network import fitting
 from screening.ei.network.batches import balanced_batches, level_sizes, pad
-from screening.ei.network.features import tensors
 from screening.ei.network.inference import infer
 from screening.ei.network.network import Network
 from screening.ei.network.objective import loss_of
 from screening.ei.network.plan import Plan, Shape, Stage
 from screening.ei.network.stages import train_network
 from screening.ei.network.teaching import label
+from screening.learning.operations import as_numpy
 
 CPU = torch.device("cpu")
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -30,7 +32,7 @@ def quiet(*_):
 
 @pytest.fixture(scope="module")
 def examples():
-    return label([load_model().network], SMILES, quiet)
+    return label([load_model().network.on(CPU)], SMILES, quiet)
 
 
 def mean_cosine(network, examples):
@@ -43,26 +45,50 @@ def test_training_and_prediction_draw_the_same_spectrum(examples):
     assert mean_cosine(load_model().network, examples) > 0.9999
 
 
+@pytest.mark.parametrize(
+    "shape", [SHAPE, Shape(**SMALL | {"width": 13, "atom_width": 9}, joint=True, environment_rows=7, formula_rows=9)]
+)
+def test_arrays_and_tensors_give_the_same_prediction(shape):
+    torch.manual_seed(0)
+    network = Network(shape).drawn().map(lambda weights: weights + 0.05 * torch.randn_like(weights))
+    graphs = Graphs.from_smiles([*SMILES, "[H][H]", "C" * 60])
+    by_tensors, by_arrays = (infer(each, graphs, np.arange(len(graphs))) for each in (network, network.map(as_numpy)))
+    np.testing.assert_allclose(by_arrays.spectra, by_tensors.spectra, atol=1e-4)
+    np.testing.assert_allclose(by_arrays.qualities, by_tensors.qualities, atol=1e-4)
+
+
+def gradient(network, features):
+    network = network.map(torch.Tensor.requires_grad_)
+    batch = network.batch_of(features)
+    loss = loss_of(network(batch, 200), batch, Stage()) * len(batch["molecule_size"])
+    return torch.cat([part.flatten() for part in torch.autograd.grad(loss, list(network.weights().values()))])
+
+
+def test_the_way_that_a_gpu_takes_gives_the_same_gradient_and_stays_on_its_device(examples, monkeypatch):
+    network, rows = Network(replace(SHAPE, environment_rows=2000, formula_rows=9)).drawn(), np.arange(8)
+    features = examples.features(rows, SHAPE, rows > 0)
+    expected = gradient(network, features)
+    monkeypatch.setattr(torch.Tensor, "is_cuda", True)
+    torch.testing.assert_close(gradient(network, features), expected, atol=1e-4, rtol=1e-3)
+    assert gradient(network.on("meta"), features).is_meta
+
+
 def test_padding_changes_no_gradient(examples):
-    network, rows = Network(SHAPE), np.arange(8)
+    network, rows = Network(SHAPE).drawn(), np.arange(8)
     features = examples.features(rows, SHAPE, rows > 0)
     sizes = level_sizes(features)
     assert pad(features, sizes) is None
-    gradients = []
-    for arrays in (features, pad(features, {level: size + 60 for level, size in sizes.items()})):
-        batch = tensors(arrays, CPU)
-        loss = loss_of(network(batch, 200), batch, Stage()) * len(batch["molecule_size"])
-        gradients.append(torch.cat([part.flatten() for part in torch.autograd.grad(loss, network.parameters())]))
-    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)
+    padded = pad(features, {level: size + 60 for level, size in sizes.items()})
+    torch.testing.assert_close(gradient(network, padded), gradient(network, features), atol=1e-4, rtol=1e-3)
 
 
 def test_peaks_that_a_record_could_not_list_do_not_count(examples):
-    network, rows = load_model().network, np.array([20])
+    network, rows = load_model().network.on(CPU), np.array([20])
     features = examples.features(rows, network.shape, rows > 0)
     spectrum = features["molecule_spectrum"]
 
     def excess(**changes):
-        batches = [tensors(arrays, CPU) for arrays in (features, features | changes)]
+        batches = [network.batch_of(arrays) for arrays in (features, features | changes)]
         whole, changed = (loss_of(network(batch, 200), batch, Stage(loss_power=1)) for batch in batches)
         return float(changed - whole)
 
@@ -86,7 +112,7 @@ def test_a_student_learns_from_its_teachers_alone(examples, tmp_path, device):
     stage = Stage(SHAPE, epochs=25, batch_size=8, rate=0.02)
     plan = Plan(stage, stage, teachers=2, measured_repeats=0)
     student = train_network(examples, ["CCCCCCCCCO"], plan, None, torch.device(device), tmp_path, quiet)
-    assert mean_cosine(student, examples) > 0.8 > 0.6 > mean_cosine(Network(SHAPE).eval(), examples)
+    assert mean_cosine(student, examples) > 0.8 > 0.6 > mean_cosine(Network(SHAPE).drawn(), examples)
 
 
 @pytest.mark.parametrize("device", DEVICES)

@@ -18,6 +18,7 @@ from screening.cross_sections.fast.training import spreading
 from screening.learning.batches import Batch
 from screening.learning.fitting import Schedule, fit, labelled_loss
 from screening.learning.network import GraphNetwork, Shape
+from screening.learning.operations import as_numpy
 
 ENERGIES_EV = np.array([10.0, 11, 12, 13, 14, 15, 17, 20, 24, 30, 40, 55, 70, 100, 160, 300, 1000])
 # Near threshold, errors count against this share of the curve's peak rather than against nothing.
@@ -84,16 +85,22 @@ def fit_network(
 
     # A curve is learnt from its own threshold, so that it need not make up for an error in the predicted one.
     thresholds = torch.tensor(energies.bfill(axis=1).iloc[:, 0].to_numpy(), dtype=torch.float32)
-    electrons, bands = orbitals.Electrons.of(labels.graphs), orbitals.band_curves(ENERGIES_EV)
-    outer = orbitals.outer_curves(ENERGIES_EV, thresholds.numpy())
+    electrons = orbitals.Electrons(*map(torch.from_numpy, orbitals.Electrons.of(labels.graphs)))
+    bands = torch.from_numpy(orbitals.band_curves(ENERGIES_EV))
+    outer = torch.from_numpy(orbitals.outer_curves(ENERGIES_EV, thresholds.numpy()))
     curves = torch.tensor(np.where(labels.computed[:, None], labels.curves, spread_curves), dtype=torch.float32)
     floors = _FLOOR * curves.amax(1, keepdim=True) + 1e-3
     log_curves = (curves + floors).log()
     curve_weights = torch.where(torch.tensor(labels.computed), _CURVE_WEIGHT, _SPREAD_CURVE_WEIGHT)[:, None]
 
-    def loss(outputs: Tensor, batch: Batch) -> Tensor:
+    with torch.random.fork_rng([]):
+        torch.manual_seed(schedule.seed)
+        network = GraphNetwork(shape).drawn()
+
+    def loss(batch: Batch) -> Tensor:
+        outputs = network(batch)
         rows, vertical = batch.rows, orbitals.ionization_energies(outputs, batch)
-        shares = batch.weights(-orbitals.site_energies(outputs).detach() / orbitals.SOFTNESS_EV)
+        shares = batch.shares(-orbitals.site_energies(outputs).detach() / orbitals.SOFTNESS_EV)
         offset = batch.sum(shares * outputs[:, orbitals.ROUGH_OFFSET])
         relaxation = batch.sum(shares * 0.4 * functional.softplus(outputs[:, orbitals.RELAXATION]))
         predicted = torch.stack([vertical, vertical, vertical - relaxation, vertical + offset], 1)
@@ -105,4 +112,5 @@ def fit_network(
         )
 
     rows = np.repeat(np.arange(len(usable)), usable * np.where(well_labelled, _REPEATS, 1))
-    return fit(GraphNetwork(shape, schedule.seed), labels.graphs, loss, schedule, rows, progress)
+    fit(network.weights().values(), labels.graphs, loss, schedule, rows, progress)
+    return network.map(as_numpy)
