@@ -1,4 +1,4 @@
-"""Training recipes: TOML files, checked against a pydantic model."""
+"""TOML files, and among them training recipes, which are checked against a pydantic model."""
 
 import tomllib
 from pathlib import Path
@@ -11,14 +11,21 @@ from screening.errors import ScreeningError
 Model = TypeVar("Model", bound=BaseModel)
 
 
+def read_toml(path: str | Path, remedy: str = "Correct it") -> dict[str, Any]:
+    try:
+        return tomllib.loads(Path(path).expanduser().read_text("utf-8-sig"))
+    except OSError as error:
+        raise ScreeningError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise ScreeningError(f"{path} is not valid TOML in UTF-8 ({error}). {remedy}.") from None
+
+
 def read_recipe_file(recipe: str | Path, built_in: str = "default") -> dict[str, Any]:
     """`built_in` names the recipes that need no file, for the message."""
-    try:
-        return tomllib.loads(Path(recipe).expanduser().read_text("utf-8-sig"))
-    except (FileNotFoundError, IsADirectoryError):
-        raise ScreeningError(f"{recipe} is not a recipe: use {built_in}, or a TOML file.") from None
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise ScreeningError(f"{recipe} is not valid TOML in UTF-8 ({error}). Correct it.") from None
+    file = Path(recipe).expanduser()
+    if not file.exists() or file.is_dir():
+        raise ScreeningError(f"{recipe} is not a recipe: use {built_in}, or a TOML file.")
+    return read_toml(recipe)
 
 
 def checked(model: type[Model], values: Any, recipe: str | Path, table: str = "") -> Model:

@@ -1,12 +1,12 @@
 """The settings of a run, from a job file, flags or keyword arguments."""
 
-import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from screening.errors import ScreeningError
+from screening.formats.recipes import read_toml
 from screening.lake.records import STAGES
 
 PARTITION_SIZE = 8192
@@ -119,15 +119,12 @@ def make_job(file: Path | None = None, **settings: Any) -> Job:
 
 
 def _read(file: Path) -> Job:
-    try:
-        job = _validated(tomllib.loads(file.read_text("utf-8-sig")), f" in {file}")
-    except OSError as error:
-        raise ScreeningError(f"Cannot read {file}: {error.strerror}. Check the path.") from None
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise ScreeningError(f"{file} is not valid TOML: {error}.") from None
+    job = _validated(read_toml(file), f" in {file}")
 
     def beside(path: str) -> str:
-        return path if path == "-" or "://" in path else str(file.absolute().parent / Path(path).expanduser())
+        return (
+            path if path == "-" or "://" in path else str(file.expanduser().absolute().parent / Path(path).expanduser())
+        )
 
     job.inputs = list(map(beside, job.inputs))
     if job.out:
