@@ -13,9 +13,13 @@ from contextlib import contextmanager
 from functools import cache
 from typing import IO, Any
 
-from screening.errors import ScreeningError
+from screening.errors import ScreeningError, missing_extra
 
 CONNECTIONS = 32
+# For an answer to one request, with all its tries; and for one that follows a request that got none.
+PATIENCE_SECONDS: float = 60
+DOUBTING_SECONDS: float = 5
+_SLOWEST_UPLOAD = 50_000  # bytes a second
 
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]+)://", re.IGNORECASE)
 _PLAIN = re.compile(r"s3://([\w.-]+)(/[^?]*)?", re.IGNORECASE)
@@ -29,6 +33,10 @@ _REFUSALS = {
     "InvalidToken",
     "SignatureDoesNotMatch",
 }
+
+
+class _NoAnswer(Exception):
+    """No TimeoutError, after which s3fs would try again."""
 
 
 def is_url(location: object) -> bool:
@@ -47,16 +55,34 @@ def checked(url: str) -> str:
 
 @cache
 def filesystem() -> Any:
+    import asyncio
+
     try:
-        import fsspec
+        import fsspec.asyn
         import s3fs
     except ImportError:
-        raise ScreeningError("s3:// needs the extra s3: pip install 'ms-screening[s3]'.") from None
+        raise missing_extra("s3", "s3://") from None
+
+    class Bounded(s3fs.S3FileSystem):
+        """s3fs multiplies botocore's tries by up to 25, and aiohttp puts no time limit on an upload."""
+
+        silent = False
+
+        async def _call_s3(self, *arguments: Any, **named: Any) -> Any:
+            seconds = DOUBTING_SECONDS if self.silent else PATIENCE_SECONDS
+            try:
+                async with asyncio.timeout(seconds + len(named.get("Body", b"")) / _SLOWEST_UPLOAD) as limit:
+                    return await super()._call_s3(*arguments, **named)
+            except TimeoutError:
+                raise _NoAnswer from None
+            finally:
+                self.silent = limit.expired()
+
+        call_s3 = fsspec.asyn.sync_wrapper(_call_s3)
+
     settings = {"max_pool_connections": CONNECTIONS} | fsspec.config.conf.get("s3", {}).get("config_kwargs", {})
     # With one transfer a file, s3fs does not ask for its size before reading it.
-    return s3fs.S3FileSystem(
-        config_kwargs=settings, max_concurrency=1, use_listings_cache=False, skip_instance_cache=True
-    )
+    return Bounded(config_kwargs=settings, max_concurrency=1, use_listings_cache=False, skip_instance_cache=True)
 
 
 @contextmanager
@@ -113,7 +139,9 @@ class _Object(io.RawIOBase):
 
 def _explained(error: Exception, url: str) -> Exception:
     answer = getattr(error.__cause__, "response", None) or getattr(error, "response", None)
-    code = answer["Error"].get("Code") if isinstance(answer, dict) else type(error).__name__
+    code = answer["Error"].get("Code", "") if isinstance(answer, dict) else type(error).__name__
+    if isinstance(error, _NoAnswer):
+        code = "no answer"
     if code in ("404", "NoSuchKey", "FileNotFoundError"):
         return FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), url)
     if code in ("412", "PreconditionFailed", "FileExistsError"):

@@ -38,6 +38,20 @@ def free_ports(stack):
             return port - 10_000, port
 
 
+def environment(port, identity, folder):
+    """Nothing of the tester's own S3 settings applies."""
+    return {name: value for name, value in os.environ.items() if not name.startswith(("AWS_", "FSSPEC_"))} | {
+        "AWS_ENDPOINT_URL": f"http://{HOST}:{port}",
+        "AWS_ACCESS_KEY_ID": identity,
+        "AWS_SECRET_ACCESS_KEY": SECRETS[identity],
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_CONFIG_FILE": os.devnull,
+        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+        "AWS_MAX_ATTEMPTS": "3",
+        "XDG_CACHE_HOME": str(folder / f"cache-of-{identity}"),
+    }
+
+
 class Seaweed:
     """Its parts run apart, since `weed server` leaves sockets in /tmp."""
 
@@ -52,17 +66,7 @@ class Seaweed:
         (folder / "s3.json").write_text(json.dumps({"identities": identities}))
 
     def environment(self, identity):
-        """Nothing of the tester's own S3 settings applies."""
-        return {name: value for name, value in os.environ.items() if not name.startswith(("AWS_", "FSSPEC_"))} | {
-            "AWS_ENDPOINT_URL": f"http://{HOST}:{self.ports['s3'][0]}",
-            "AWS_ACCESS_KEY_ID": identity,
-            "AWS_SECRET_ACCESS_KEY": SECRETS[identity],
-            "AWS_EC2_METADATA_DISABLED": "true",
-            "AWS_CONFIG_FILE": os.devnull,
-            "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
-            "AWS_MAX_ATTEMPTS": "3",
-            "XDG_CACHE_HOME": str(self.folder / f"cache-of-{identity}"),
-        }
+        return environment(self.ports["s3"][0], identity, self.folder)
 
     @contextmanager
     def used(self, **changes):
