@@ -1,6 +1,5 @@
 """The files that training is given, each known by its columns."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -8,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from numpy.typing import NDArray
 
-from screening.chem.formulas import ELEMENTS, atoms_of
+from screening.chem.formulas import ELEMENTS
 from screening.chem.graphs import Graphs
 from screening.cross_sections.fast.training.molecules import in_range
+from screening.cross_sections.notation import composition
 from screening.errors import ScreeningError
 from screening.formats.compounds import read_compounds
-from screening.formats.numbers import read_numbers
+from screening.formats.measurements import number_column, read_frame, text_column
 from screening.formats.text import letters
 from screening.learning.folds import flat_smiles
 
@@ -24,7 +23,6 @@ EV_KJ_MOL = 96.48533
 FEWEST_ROWS = 20
 # The column that marks each kind of table, and the others that it needs.
 _KINDS = {"ie_eV": (), "ae_eV": ("ion",), "dHf298_kJ_mol": ("formula", "charge")}
-_FORMULA = re.compile(r"(?:[A-Z][a-z]?\d*)+")
 
 
 @dataclass(frozen=True)
@@ -50,16 +48,16 @@ def read_tables(files: Iterable[str | Path]) -> Tables:
     found: dict[str, list[pd.DataFrame]] = {kind: [] for kind in _KINDS}
     compounds = []
     for file in files:
-        table = pa.concat_tables(read_compounds(file)).to_pandas().rename(columns=letters)
+        table = read_frame(file)
         kind = next((kind for kind in _KINDS if letters(kind) in table), None)
         if kind is None:
             compounds.append(table["input"].dropna().tolist())
             continue
         if missing := [column for column in _KINDS[kind] if column not in table]:
             raise ScreeningError(f"{file} has {kind} but no column {missing[0]}: add it.")
-        table["energy"] = _numbers(table, kind, file)
+        table["energy"] = number_column(table, kind, file)
         if "charge" in _KINDS[kind]:
-            table["charge"] = _numbers(table, "charge", file)
+            table["charge"] = number_column(table, "charge", file)
         found[kind].append(table.dropna(subset="energy").assign(smiles=_structures))
     if missing := [kind for kind, tables in found.items() if not tables]:
         raise ScreeningError(f"No file has a column {missing[0]}: give a table of each of {', '.join(_KINDS)}.")
@@ -84,14 +82,14 @@ def molecules_in(files: Iterable[str | Path]) -> set[str]:
 
 def _ionization(table: pd.DataFrame) -> pd.DataFrame:
     """A value counts as vertical only if its kind says so: evaluations recommend adiabatic ones."""
-    adiabatic = ~_text(table, "kind").str.contains("vertical", case=False)
+    adiabatic = ~text_column(table, "kind").str.contains("vertical", case=False)
     return table.assign(adiabatic=adiabatic).dropna(subset="smiles")[["smiles", "energy", "adiabatic"]]
 
 
 def _appearance(table: pd.DataFrame) -> pd.DataFrame:
     # A bracket after the formula names the ion's isomer.
-    ions = _text(table, "ion").str.replace(r"\+(\[.*)?$", "", regex=True)
-    table = table.assign(counts=ions.map(_counts))[_text(table, "qualifier").isin(["", "~"])]
+    ions = text_column(table, "ion").str.replace(r"\+(\[.*)?$", "", regex=True)
+    table = table.assign(counts=ions.map(_counts))[text_column(table, "qualifier").isin(["", "~"])]
     table = table.dropna(subset=["smiles", "counts"])
     lost = Graphs.from_smiles(table["smiles"].tolist()).counts - stacked(table["counts"])
     fragments = table[(lost >= 0).all(axis=1) & lost.any(axis=1)]
@@ -100,14 +98,16 @@ def _appearance(table: pd.DataFrame) -> pd.DataFrame:
 
 def _enthalpies(table: pd.DataFrame) -> pd.DataFrame:
     # ATcT writes a species as "CH3OH (g)" and its cation as "[CH3OH]+ (g)".
-    species = _text(table, "formularaw").str.extract(r"^\[?(.*?)(?:]\+)? \(g", expand=False)
+    species = text_column(table, "formularaw").str.extract(r"^\[?(.*?)(?:]\+)? \(g", expand=False)
     table = table.assign(
-        counts=_text(table, "formula").map(_counts),
+        counts=text_column(table, "formula").map(_counts),
         energy=table["energy"] / EV_KJ_MOL,
         species=species,
     )
     # A van der Waals complex is not a molecule of that formula.
-    table = table[table["charge"].isin([0, 1]) & ~_text(table, "state").str.contains("vdW")].dropna(subset="counts")
+    table = table[table["charge"].isin([0, 1]) & ~text_column(table, "state").str.contains("vdW")].dropna(
+        subset="counts"
+    )
     return table[["smiles", "counts", "charge", "energy", "species"]]
 
 
@@ -120,19 +120,6 @@ def _structures(table: pd.DataFrame) -> pd.Series:
     return canonical.where(canonical.isin(in_range(canonical.dropna())))
 
 
-def _text(table: pd.DataFrame, column: str) -> pd.Series:
-    return table.get(column, pd.Series("", table.index)).fillna("").astype(str).str.strip()
-
-
-def _numbers(table: pd.DataFrame, column: str, file: str | Path) -> pd.Series:
-    """A blank is NaN."""
-    texts = _text(table, letters(column))
-    texts = texts[texts != ""]
-    return pd.Series(read_numbers(texts.tolist(), f"{file}: the column {column}"), texts.index, float)
-
-
 def _counts(formula: str) -> tuple[int, ...] | None:
-    atoms = atoms_of(formula)
-    if not _FORMULA.fullmatch(formula) or any(symbol not in ELEMENTS for symbol, _ in atoms):
-        return None
-    return tuple(sum(count for symbol, count in atoms if symbol == element) for element in ELEMENTS)
+    atoms = composition(formula)
+    return tuple(atoms[symbol] for symbol in ELEMENTS) if atoms and atoms.keys() <= set(ELEMENTS) else None

@@ -17,6 +17,7 @@ from screening.cross_sections.fast.thermochemistry import (
     unsaturation,
 )
 from screening.cross_sections.fast.training.tables import stacked
+from screening.learning.regression import huber_fit
 
 _HALOGENS = [ELEMENTS.index(symbol) for symbol in ("F", "Cl", "Br", "I")]
 
@@ -76,10 +77,5 @@ def _fit_graphs(enthalpies: pd.DataFrame) -> tuple[NDArray[np.float64], pd.Serie
 
 
 def _robust_fit(terms: NDArray[np.floating], energies: NDArray[np.floating]) -> NDArray[np.float64]:
-    """Ridge regression, reweighted so that the table's many exotic isomers count little."""
-    weights = np.ones(len(terms))
-    for _ in range(10):
-        weighted = terms.T * weights
-        coefficients = np.linalg.solve(weighted @ terms + 0.05 * np.eye(terms.shape[1]), weighted @ energies)
-        weights = 1 / np.maximum(np.abs(terms @ coefficients - energies) / 0.3, 1)
-    return coefficients
+    """The table's many exotic isomers count little."""
+    return huber_fit(terms, energies, ridge=0.05, outlier=0.3, rounds=10)
