@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from rdkit import Chem
 
+from screening.chem.nominal import nominal_masses
 from screening.cross_sections.notation import stored_form
 
 MOST_SUBFORMULAS = 100_000
@@ -27,9 +28,9 @@ def assign(
 
     Where the isotope patterns cannot tell two ions of one mass apart, they share as the `predicted` ones do.
     """
-    mz, intensity = np.array(peaks).T
+    mz, intensity = np.array(sorted(peaks)).T
     singly_charged = np.abs(mz % 1 - 0.5) > 0.05
-    masses, which = np.unique(np.ceil(mz - 0.649).astype(int), return_inverse=True)
+    masses, which = np.unique(nominal_masses(np.array([0, len(mz)]), mz, intensity), return_inverse=True)
     observed = np.bincount(which, intensity * singly_charged) / intensity.sum()
     formulas, patterns = _candidates(atoms, masses)
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from screening.chem.formulas import MZ_COLUMNS
-from screening.search.binning import bin_peaks, nominal_masses
+from screening.chem.nominal import nominal_masses
+from screening.search.binning import bin_peaks
 from screening.search.jit import compiled, kernel
 from screening.search.scores import Score, compare, weigh
 
