@@ -22,10 +22,6 @@ class Results:
     def results(self) -> dict[str, Result]:
         return {smiles: line for smiles, line in self._lines.items() if "rejected" not in line}
 
-    def get(self, smiles: str) -> Result | None:
-        line = self._lines.get(smiles)
-        return None if line is None or "rejected" in line else line
-
     def fill(self, smiles: Iterable[str], settings: Settings = USUAL, species: dict[str, dict] | None = None) -> None:
         """Calculate the molecules that have no line yet."""
         for text in smiles:

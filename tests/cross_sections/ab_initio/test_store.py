@@ -1,4 +1,3 @@
-import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +8,9 @@ from screening.chem.structures import standardise
 from screening.cross_sections.ab_initio import total
 from screening.cross_sections.ab_initio.__main__ import main
 from screening.cross_sections.ab_initio.store import Results, shipped
+from screening.cross_sections.notation import composition
 
-RECIPE = Path(__file__).parents[3] / "jobs" / "ab-initio-species.toml"
+SPECIES = Path(__file__).parents[3] / "jobs" / "plasma-species.csv"
 
 
 def test_filling_resumes_after_a_line_cut_short(tmp_path):
@@ -21,20 +21,23 @@ def test_filling_resumes_after_a_line_cut_short(tmp_path):
     Results(path).fill(["C=O", "C" * 51, "CO"])
     assert path.read_text().startswith(whole)
     assert list(Results(path).results()) == ["C=O", "CO"]
-    assert Results(path).get("C" * 51) is None
 
 
 def test_a_recipe_is_followed(tmp_path):
     recipe, out = tmp_path / "recipe.toml", tmp_path / "out.jsonl"
-    recipe.write_text('totals = { some = "OC [He]" }\nionization-energies = { OC = 10.0 }\nthresholds = {}')
+    (tmp_path / "some.smi").write_text("OC\n[He]\n")
+    recipe.write_text('species = "some.smi"\nionization-energies = { OC = 10.0 }\nthresholds = {}')
     main(str(recipe), str(out))
     energies = {smiles: result["ionization_energy_ev"] for smiles, result in Results(out).results().items()}
     assert energies == {"CO": 10.0, "[He]": pytest.approx(24.59, abs=0.05)}
 
 
-def test_the_whole_recipe_ships():
-    listed = " ".join(tomllib.loads(RECIPE.read_text())["totals"].values()).split()
-    assert shipped().keys() == {standardise(smiles).smiles for smiles in listed}
+def test_the_listed_species_ship_and_have_the_formulas_that_they_are_named_by():
+    listed = pd.read_csv(SPECIES)
+    structures = list(map(standardise, listed["smiles"]))
+    assert shipped().keys() == {each.smiles for each in structures}
+    for name, each in zip(listed["name"], structures, strict=True):
+        assert composition(name.removeprefix("c-")) in (None, composition(each.formula))
 
 
 def test_shipped_spin_states():
