@@ -21,9 +21,8 @@ class Geometry(NamedTuple):
     positions: NDArray[np.float64]  # Å
 
 
-def geometry(smiles: str, count: int = 1, uff: bool = False) -> Geometry:
-    """The lowest of `count` conformers."""
-    molecule = conformers(smiles, count, uff)
+def geometry(smiles: str, uff: bool = False) -> Geometry:
+    molecule = conformers(smiles, uff=uff)
     return Geometry(atomic_numbers(molecule), molecule.GetConformer(0).GetPositions())
 
 

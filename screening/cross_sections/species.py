@@ -3,7 +3,6 @@
 import json
 import logging
 import math
-import tomllib
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
@@ -16,6 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from screening.cross_sections.grid import REFERENCE_EV
 from screening.cross_sections.notation import composition, read_ion, read_reaction, stored_form, written_products
 from screening.errors import Rejected, ScreeningError
+from screening.formats.recipes import read_toml
 
 FAST, AB_INITIO = "fast", "ab-initio"
 MOST_SPECIES = 10_000
@@ -102,12 +102,7 @@ def warn_of_unused(text: str, batches: Iterable[Iterable[str]]) -> None:
 
 
 def _tables_in(path: str | Path) -> list[dict[str, Any]]:
-    try:
-        tables = tomllib.loads(Path(path).expanduser().read_text("utf-8-sig")).get("species")
-    except OSError as error:
-        raise ScreeningError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise ScreeningError(f'{path} is not valid TOML: {error}. Put quotes round an ion, as in "NH2+".') from None
+    tables = read_toml(path, 'Put quotes round text and round an ion, as in "NH2+"').get("species")
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
         raise ScreeningError(f"{path} lists no species: start each with the line [[species]].")
     return tables

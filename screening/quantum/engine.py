@@ -5,7 +5,7 @@ import sys
 from importlib import import_module
 from types import ModuleType
 
-from screening.errors import ScreeningError
+from screening.errors import missing_extra
 
 _KERNELS = "OPENBLAS_CORETYPE"
 
@@ -15,10 +15,8 @@ def require(module: str) -> ModuleType:
         if module.startswith("pyscf") and "pyscf" not in sys.modules:
             _load_pyscf()
         return import_module(module)
-    except ModuleNotFoundError as missing:
-        raise ScreeningError(
-            f"quantum chemistry needs {missing.name}, which is not installed: pip install 'ms-screening[quantum]'"
-        ) from None
+    except ModuleNotFoundError:
+        raise missing_extra("quantum", "Quantum chemistry") from None
 
 
 def _load_pyscf() -> None:

@@ -8,7 +8,7 @@ from screening.errors import Rejected
 
 
 def test_every_spelling_gives_one_geometry():
-    one, other = geometry("OCC(C)=O", 3), geometry("CC(=O)CO", 3)
+    one, other = geometry("OCC(C)=O"), geometry("CC(=O)CO")
     assert one.numbers.tolist() == other.numbers.tolist()
     assert np.array_equal(one.positions, other.positions)
 
