@@ -75,6 +75,15 @@ _CHARGE = re.compile(r"[+-]\d*]")
 _OTHER_CHARGE = re.compile(r"\[(?!N\+]|O-])[^]]*[+-]")
 
 
+class Spelled(NamedTuple):
+    molecule: Chem.Mol
+    smiles: str  # Canonical.
+
+    @classmethod
+    def of(cls, molecule: Chem.Mol) -> "Spelled":
+        return cls(molecule, Chem.MolToSmiles(molecule))
+
+
 class _Part(NamedTuple):
     """One connected part, as neutral as it can be made."""
 
@@ -84,29 +93,45 @@ class _Part(NamedTuple):
     neutralised: bool
 
 
-def parent_of(molecule: Chem.Mol, smiles: str) -> tuple[Chem.Mol, str, list[str]]:
-    """The parent, its canonical SMILES, and notes on what was changed."""
-    if smiles in _USUAL_SPELLING:
-        smiles = _USUAL_SPELLING[smiles]
-    elif _RESPELLABLE.search(smiles):
-        smiles = Chem.MolToSmiles(_RESPELL.normalize(molecule))
-    elif "." not in smiles and _is_neutral(smiles):
-        return molecule, smiles, []
-    texts = smiles.split(".")
-    parts = [_part(text) for text in texts]
+@lru_cache(maxsize=1024)  # The same few counter-ions keep coming.
+def read_part(text: str) -> Spelled | None:
+    molecule = Chem.MolFromSmiles(text)
+    return molecule and Spelled.of(molecule)
+
+
+def parent_of(pieces: list[Spelled]) -> tuple[Spelled, list[str]]:
+    """The parent of what the pieces make up, and notes on what was changed."""
+    drawn = sorted((part for piece in pieces for part in _respelled(piece)), key=lambda part: part.smiles)
+    if len(drawn) == 1 and _is_neutral(drawn[0].smiles):
+        return drawn[0], []
+    parts = [_part(each) for each in drawn]
     kept = max(parts, key=lambda part: part.rank)
     if not all(part.smiles == kept.smiles or _accompanies(part, kept) for part in parts):
         raise Rejected("inorganic salt" if kept.rank == _INORGANIC_RANK else "mixture or complex")
     if Chem.GetFormalCharge(kept.molecule):
         lone_metal = len(parts) > 1 and kept.molecule.GetNumAtoms() == 1
         raise Rejected("metal salt" if lone_metal else "permanent ion")
-    stripped = [text for text, part in zip(texts, parts, strict=True) if part.smiles != kept.smiles]
+    stripped = [each.smiles for each, part in zip(drawn, parts, strict=True) if part.smiles != kept.smiles]
     notes = [f"removed {' '.join(sorted(set(stripped)))}"] if stripped else []
     if (copies := len(parts) - len(stripped)) > 1:
         notes.append(f"kept one of {copies} copies")
     if kept.neutralised:
         notes.append("neutralised")
-    return kept.molecule, kept.smiles, notes
+    return Spelled(kept.molecule, kept.smiles), notes
+
+
+def _respelled(piece: Spelled) -> list[Spelled]:
+    """Its connected parts, each in its usual spelling."""
+    if piece.smiles in _USUAL_SPELLING:
+        smiles = _USUAL_SPELLING[piece.smiles]
+    elif _RESPELLABLE.search(piece.smiles):
+        smiles = Chem.MolToSmiles(_RESPELL.normalize(piece.molecule))
+    elif "." not in (smiles := piece.smiles):
+        return [piece]
+    parts = [read_part(text) for text in smiles.split(".")]
+    if not all(parts):
+        raise Rejected("mixture or complex")
+    return [part for part in parts if part]
 
 
 def _accompanies(part: _Part, kept: _Part) -> bool:
@@ -128,17 +153,14 @@ def _is_neutral(smiles: str) -> bool:
     return not _OTHER_CHARGE.search(smiles) and smiles.count("[N+]") == smiles.count("[O-]")
 
 
-@lru_cache(maxsize=1024)  # The same few counter-ions keep coming.
-def _part(text: str) -> _Part:
-    molecule, neutralised = Chem.MolFromSmiles(text), False
-    if molecule is None:
-        raise Rejected("mixture or complex")
-    if not _is_neutral(text) and not molecule.HasSubstructMatch(_SKELETAL_CHARGE):
-        uncharged = Chem.MolToSmiles(_UNCHARGER.uncharge(molecule))
-        changed = sorted(_CHARGE.findall(uncharged)) != sorted(_CHARGE.findall(text))
+@lru_cache(maxsize=1024)
+def _part(drawn: Spelled) -> _Part:
+    (molecule, smiles), neutralised = drawn, False
+    if not _is_neutral(smiles) and not molecule.HasSubstructMatch(_SKELETAL_CHARGE):
+        uncharged = _UNCHARGER.uncharge(molecule)
         # Reading it again drops stereo marks that lost their meaning, and fails for a form such as HPF6.
-        if changed and (neutral := Chem.MolFromSmiles(uncharged)):
-            molecule, neutralised = neutral, True
-    smiles = Chem.MolToSmiles(molecule)
+        text = Chem.MolToSmiles(uncharged, canonical=False)
+        if sorted(_CHARGE.findall(text)) != sorted(_CHARGE.findall(smiles)) and (neutral := read_part(text)):
+            (molecule, smiles), neutralised = neutral, True
     flat = Chem.MolToSmiles(molecule, isomericSmiles=False) if set("@/\\") & set(smiles) else smiles
     return _Part(molecule, smiles, _RANK.get(flat, _COMPOUND_RANK), neutralised)

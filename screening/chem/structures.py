@@ -7,7 +7,7 @@ from rdkit import Chem, rdBase
 from rdkit.Chem import rdinchi, rdMolDescriptors
 from rdkit.Chem.MolStandardize import rdMolStandardize
 
-from screening.chem.parents import parent_of
+from screening.chem.parents import Spelled, parent_of, read_part
 from screening.errors import Rejected
 
 MOST_ATOMS = 1_000
@@ -18,6 +18,8 @@ LONGEST_MOLBLOCK = 500_000
 _NO_NAME = Chem.SmilesParserParams()
 _NO_NAME.parseName = False
 _NOT_SMILES = re.compile(r"\.[])]|\.$|^CH\d")  # As in GECKO-A's CH3CO(OO.).
+_DOTTED = re.compile(r"[!-\-/-~]+(\.[!-\-/-~]+)+")  # Printable ASCII between dots.
+_FORMULA = re.compile(r"(c-)?([A-Z][a-z]?\d*)+")
 _ATOM_MAP = re.compile(r":\d+]")
 
 _MULTIPLY_BONDED_HALOGEN = Chem.MolFromSmarts("[F,Cl,Br,I;D1]=,#[B,C,Si,Ge]")
@@ -47,30 +49,42 @@ class Structure(NamedTuple):
 def standardise(text: str | None) -> Structure:
     """Raise `Rejected` if the text does not describe one neutral molecule, a salt or a solvate of one."""
     with rdBase.BlockLogs():
-        molecule = _parse(text or "")
-        if molecule.GetNumAtoms() > MOST_ATOMS:
-            raise Rejected(f"too large: over {MOST_ATOMS:,} atoms")
-        smiles = Chem.MolToSmiles(molecule)
+        parts = _parts_of_salt(text or "") or [Spelled.of(_checked_size(_parse(text or "")))]
+        smiles = ".".join(part.smiles for part in parts)
         if not smiles:
             raise Rejected("no structure")
         if "*" in smiles or "~" in smiles:
             raise Rejected("not one definite structure: it has a wildcard atom or bond")
         if _ATOM_MAP.search(smiles):
-            molecule = _parse(_ATOM_MAP.sub("]", smiles))
-            smiles = Chem.MolToSmiles(molecule)
+            parts = [Spelled.of(_parse(_ATOM_MAP.sub("]", smiles)))]
+            smiles = parts[0].smiles
         if smiles == "[HH]":
-            molecule = _parse(smiles := "[H][H]")
+            parts = [Spelled(_parse("[H][H]"), "[H][H]")]
         if "." in smiles and (salt := _HALIDES.fullmatch(smiles)) and smiles.count("-") == int(salt[2]):
-            molecule = _parse(f"[{salt[1]}]" + "".join(f"({halide})" for halide in re.findall(r"(\w+)-", smiles)))
-            smiles = Chem.MolToSmiles(molecule)
-        molecule, smiles, notes = parent_of(molecule, smiles)
+            halides = "".join(f"({halide})" for halide in re.findall(r"(\w+)-", smiles))
+            parts = [Spelled.of(_parse(f"[{salt[1]}]{halides}"))]
+        (molecule, smiles), notes = parent_of(parts)
         return Structure(
             smiles,
             rdinchi.MolToInchiKey(molecule, "-AuxNone") or None,
             rdMolDescriptors.CalcMolFormula(molecule, separateIsotopes=True),
-            round(rdMolDescriptors.CalcExactMolWt(molecule), 6),
+            round(round(rdMolDescriptors.CalcExactMolWt(molecule), 10), 6),  # Or atom order would break a tie.
             "; ".join(notes) or None,
         )
+
+
+def _parts_of_salt(text: str) -> list[Spelled]:
+    """Read apart, which spares reading the parent twice. Empty unless each is a SMILES by itself."""
+    if "." not in text or len(text) > MOST_ATOMS or not _DOTTED.fullmatch(text):
+        return []
+    parts = [read_part(each) for each in text.split(".")]
+    return [part for part in parts if part] if all(parts) else []
+
+
+def _checked_size(molecule: Chem.Mol) -> Chem.Mol:
+    if molecule.GetNumAtoms() > MOST_ATOMS:
+        raise Rejected(f"too large: over {MOST_ATOMS:,} atoms")
+    return molecule
 
 
 def read_molecule(smiles: str) -> Chem.Mol:
@@ -120,6 +134,8 @@ def _parse(text: str) -> Chem.Mol:
             return molecule
         for problem in Chem.DetectChemistryProblems(drawn):
             raise Rejected(f"invalid SMILES: {' '.join(problem.Message().split())}")
+    if molecule is None and _FORMULA.fullmatch(line):
+        raise Rejected("invalid SMILES: for a formula, give the structure, such as FC(F)(F)F for CF4 or [Ar] for Ar")
     if molecule is None and _NOT_SMILES.search(line):
         raise Rejected("invalid SMILES: write hydrogens in brackets or not at all, and a radical as [O] or [CH2]")
     return _checked(molecule, "SMILES")

@@ -25,4 +25,4 @@ def main() -> None:
         where = f": {error.filename}" if error.filename else ""
         sys.exit(f"Error: {error.strerror or error}{where}. Put that right and run the same command again.")
     finally:
-        gc.freeze()  # Or Python would spend its last half second looking for garbage in torch.
+        gc.freeze()  # Or Python would spend its last moments looking for garbage.

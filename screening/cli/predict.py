@@ -11,6 +11,7 @@ from screening.cli import options
 from screening.cli.cross_sections import curve_options, stage_options
 from screening.cli.files import check_file
 from screening.errors import ScreeningError
+from screening.pipeline.startup import spare_pandas
 
 if TYPE_CHECKING:
     from screening.api.views import Results
@@ -43,6 +44,9 @@ def predict(
     if settings["method"] in (None, "fast"):  # Then nearly all the time goes on imports.
         gc.disable()
         os.environ.setdefault("OMP_NUM_THREADS", "1")
+    spare_pandas()
+    import pyarrow as pa
+
     from screening.api.cross_sections.writing import write_curves
     from screening.api.export import wanted_curves
     from screening.api.predict import MAIN_TABLES, job_for, predictions, shown_stages
@@ -60,7 +64,7 @@ def predict(
         raise ScreeningError("A file holds the results of one stage: choose them with --table.")
     check_output(out or "-", overwrite)
     check_file(plot, PLOT_FORMATS, overwrite)
-    pieces = predictions({"id": structures, "smiles": structures}, job)
+    pieces = predictions(pa.table({"id": structures, "smiles": structures}), job)
     _name_rejects(pieces, stages)
     if table != "rejects" and not any(len(piece.table(MAIN_TABLES[stage])) for piece in pieces for stage in stages):
         sys.exit(1)

@@ -13,6 +13,7 @@ from screening.cli import options
 from screening.cli.cross_sections import stage_options
 from screening.cli.lake import describe
 from screening.object_storage import is_url
+from screening.pipeline.startup import spare_pandas
 
 
 @click.command(short_help="Turn compound files into a lake, or resume.")
@@ -43,6 +44,7 @@ def run(inputs: tuple[str, ...], **settings: Any) -> None:
     .toml job file, whose settings the flags override.
     """
     started = time.monotonic()
+    spare_pandas()
     for stop in signal.SIGINT, signal.SIGTERM:
         signal.signal(stop, _interrupt_once)
     try:

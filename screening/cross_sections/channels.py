@@ -4,7 +4,6 @@ A molecule's lowest threshold is its ionization energy, so that some channel car
 """
 
 from collections.abc import Callable, Mapping
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 from screening.chem.formulas import ELEMENTS, HYDROGEN
 from screening.cross_sections.beb import beb
 from screening.cross_sections.grid import REFERENCE_EV
-from screening.cross_sections.notation import composition, stored_form
+from screening.cross_sections.notation import stored_form
 from screening.cross_sections.species import Given
 from screening.errors import Rejected
 
@@ -138,14 +137,10 @@ def particular_channels(
 def _estimates(ions: Ions, estimate: Estimator, ionization_energy: Floats) -> Floats:
     if not len(ions.molecule):
         return np.empty(0)
-    counts = np.frombuffer(b"".join(map(_counts_of, ions.formulas)), np.uint8).reshape(-1, len(ELEMENTS))
+    from screening.chem.formula_reader import formula_counts
+
+    counts = formula_counts(ions.formulas)
     thresholds = np.minimum(estimate(ions.molecule, counts.take(ions.which, axis=0)), _HIGHEST_ESTIMATE_EV)
     if PROTON in ions.formulas:
         np.maximum(thresholds, PROTON_ENERGY_EV, out=thresholds, where=ions.which == ions.formulas.index(PROTON))
     return np.maximum(thresholds.round(2), ionization_energy[ions.molecule])
-
-
-@lru_cache(maxsize=200_000)
-def _counts_of(formula: str) -> bytes:
-    atoms: Mapping[str, int] = composition(formula) or {}
-    return bytes(min(atoms.get(symbol, 0), 255) for symbol in ELEMENTS)

@@ -19,6 +19,7 @@ from distributed.utils import silence_logging_cmgr
 
 from screening.errors import ScreeningError
 from screening.lake.store import Location
+from screening.pipeline import startup
 from screening.pipeline.workers import GPU, scheduler_lost
 from screening.version import __version__
 
@@ -94,6 +95,7 @@ def _local_cluster(workers: int) -> LocalCluster:
         worker_dashboard_address=f"{_LOOPBACK}:0",
         scheduler_kwargs={"dashboard": False},
         silence_logs=logging.CRITICAL,
+        preload=[startup.__name__],
     )
 
 

@@ -4,7 +4,6 @@
 that stays for the worker's life. It loads each model once.
 """
 
-import gc
 import math
 import os
 import signal
@@ -21,6 +20,7 @@ import psutil
 import pyarrow as pa
 
 from screening.errors import ScreeningError
+from screening.pipeline import startup
 from screening.pipeline.stages.base import BLOCK_ROWS
 
 Limits = tuple[float, float]  # Seconds and gigabytes, for one molecule.
@@ -113,7 +113,7 @@ class _Child:
         try:
             ceiling = self._gigabytes() + memory_limit
             self.connection.send((function, arguments, time_limit))
-            # A resource limit would count address space, of which torch and CUDA reserve far more than they use.
+            # A resource limit would count address space, of which BLAS and CUDA reserve far more than they use.
             while not self.connection.poll(_SECONDS_BETWEEN_LOOKS):
                 if self._gigabytes() > ceiling:
                     self.process.kill()
@@ -143,7 +143,7 @@ class _Child:
 
 def serve(descriptor: int) -> None:
     """The child's loop. It ends when the parent does."""
-    gc.set_threshold(50_000)  # At the default, a fifth of importing torch is spent looking for garbage.
+    startup.dask_setup()
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with Connection(descriptor) as connection, suppress(EOFError, ConnectionError):
@@ -160,7 +160,7 @@ def serve(descriptor: int) -> None:
                 reply = None, " ".join(f"{type(error).__name__} {error}".split())
             signal.setitimer(signal.ITIMER_REAL, 0)
             connection.send(reply)
-    os._exit(0)  # Unloading torch takes a second that someone may be waiting for.
+    os._exit(0)  # Someone may be waiting, and unloading the libraries takes a while.
 
 
 def _end_with_parent() -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from dask.system import CPU_COUNT
 
-from screening.cross_sections.species import warn_of_unused
+from screening.cross_sections.species import FAST, warn_of_unused
 from screening.errors import ScreeningError
 from screening.lake.catalog import Catalog
 from screening.lake.reader import Reader
@@ -65,7 +65,7 @@ def _check_species(lake: Catalog) -> None:
 
 def _work(job: Job, lake: Catalog) -> Work:
     settings = lake.manifest.stages
-    ab_initio = settings.get(CrossSections.name, {}).get("method", "fast") != "fast"
+    ab_initio = settings.get(CrossSections.name, {}).get("method", FAST) != FAST
     stages = stages_of(settings, lambda stage: lake.kept_model(settings[stage]["digest"]))
     return Work(lake, stages, job.limits(), job.limits(ab_initio=True) if ab_initio else None)
 

@@ -5,6 +5,7 @@ from os import PathLike
 
 from screening.cims import models as cims
 from screening.cross_sections.fast import models as cross_sections
+from screening.cross_sections.species import FAST, recorded
 from screening.ei import models as ei
 from screening.errors import ScreeningError
 from screening.lake.records import MEASURED, PARSE
@@ -74,13 +75,11 @@ def _model(job: Job, stage: str, stored: dict[str, str] | None, created_by: str)
 
 
 def _cross_sections(job: Job, stored: dict[str, str] | None) -> dict[str, str]:
-    method = job.method or (stored["method"] if stored else "fast")
+    method = job.method or (stored["method"] if stored else FAST)
     if stored and method != stored["method"]:
         raise refusal(job, f"holds cross sections by the {stored['method']} method", "leave --method out")
     if job.species is None:
         return {"method": method, "species": stored["species"] if stored else ""}
-    from screening.cross_sections.species import recorded
-
     species = recorded(job.species, method)
     if stored and species != stored["species"]:
         raise refusal(job, "was built with other data of yours on its species", "leave --species out")

@@ -128,3 +128,20 @@ def test_any_text_is_rejected_or_stable(text):
 @pytest.mark.parametrize(("other", "usual"), [("[S][S]", "S=S"), ("[O][S]", "O=S"), ("S=[C]", "[C-]#[S+]")])
 def test_a_sulfur_diatomic_has_one_spelling(other, usual):
     assert standardise(other).smiles == standardise(usual).smiles
+
+
+def test_a_mass_halfway_between_two_roundings_does_not_depend_on_atom_order():
+    molecule = Chem.MolFromSmiles("OCCN(CCO)c1nc(-c2ccccc2)c(-c2ccccc2)o1")
+    spellings = Chem.MolToRandomSmilesVect(molecule, 30, randomSeed=1)
+    assert len({standardise(each).exact_mass for each in spellings}) == 1
+
+
+@pytest.mark.parametrize("salt", ["CC[NH3+].[Cl-]", "[Cl-].C1C.[NH3+]1", " CC[NH3+].[Cl-]\n"])
+def test_a_salt_is_the_same_wherever_its_dots_stand(salt):
+    assert standardise(salt) == standardise("CCN")._replace(notes="removed [Cl-]; neutralised")
+
+
+@pytest.mark.parametrize("formula", ["CF4", "Ar", "c-C4F8", "SiH4", "H2O"])
+def test_a_formula_is_called_one(formula):
+    with pytest.raises(Rejected, match="for a formula, give the structure"):
+        standardise(formula)

@@ -71,6 +71,14 @@ def test_a_mistake_gets_one_line(tmp_path, arguments, cause):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_a_prediction_loads_neither_torch_nor_pandas():
+    listing = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); from screening.cli import main; main()"
+    command = [sys.executable, "-c", listing, "predict", "CCO", "--stages", "ei,cims,cross-sections"]
+    loaded = set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()[-1].split())
+    assert "numba" in loaded
+    assert not loaded & {"torch", "pandas", "dask", "sklearn", "matplotlib"}
+
+
 @pytest.mark.parametrize("arguments", [["--help"], ["info", "."]])
 def test_quick_commands_import_nothing_heavy(demo_lake, arguments):
     traced = [sys.executable, "-X", "importtime", *COMMAND[1:], *arguments]

@@ -36,6 +36,8 @@ def read_compounds(
     wanted = Wanted(structure_column, id_column, name_column)
     if isinstance(source, str | os.PathLike):
         name, tables = label(source), _read_file(source, wanted)
+    elif isinstance(source, pa.Table):  # Without loading pandas.
+        name, tables = "The input", _read_typed([source], wanted, "The input")
     else:
         from screening.formats.compounds.frames import memory_tables
 
