@@ -43,11 +43,21 @@ def _write_delimited(tables: Iterator[pa.Table], stream: IO[bytes], separator: s
         if index == 0:
             stream.write((separator.join(_cells(text_array(table.column_names)).to_pylist()) + "\n").encode())
         for batch in filter(len, table.to_batches(BATCH_ROWS)):
-            rows = concatenated(*map(_cells, batch.columns), between=separator, nulls="replace")
-            stream.write(characters(concatenated(rows, "\n")))
+            *cells, last = map(_cells, batch.columns)
+            ends = concatenated(last, "\n", nulls="replace")
+            stream.write(characters(concatenated(*cells, ends, between=separator, nulls="replace")))
 
 
 def _cells(column: pa.Array) -> pa.Array:
+    """Values repeat in long tables, and finding that out costs a tenth of spelling them."""
+    try:
+        encoded = column.dictionary_encode()
+    except pa.ArrowNotImplementedError:
+        return _spelt(column)
+    return _spelt(encoded.dictionary).take(encoded.indices)
+
+
+def _spelt(column: pa.Array) -> pa.Array:
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         return without_nan(column).cast(TEXT)
     try:
