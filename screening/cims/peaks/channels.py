@@ -21,6 +21,19 @@ _NAMES = {
     "iodide": "I-",
     "nitrate": "NO3-",
     "ammonium": "NH4+",
+    "acetate": "CH3COO-",
+    "benzene": "C6H6+",
+    "uronium": "CH5N2O+",
+}
+# These move a proton, an electron, a hydride or a fluoride. Taking them for plain adducts would name wrong molecules.
+_PRODUCTS = {
+    "CH3COO-": ("[M-H]-", "[M+CH3COO]-"),
+    "OH-": ("[M-H]-",),
+    "CF3O-": ("[M+CF3O]-", "[M+F]-"),
+    "(H2O)H3O+": ("[M+H]+", "[M+H3O]+"),
+    "NO+": ("[M]+", "[M-H]+", "[M+NO]+"),
+    "O2+": ("[M]+",),
+    "C6H6+": ("[M]+", "[M+C6H6]+"),
 }
 _FORMULAS = {"AceH+": "C3H7O+"}
 _ONE_GAIN = re.compile(r"\[M\+([^-+]+)\]([-+])")
@@ -59,31 +72,33 @@ class Channel(NamedTuple):
 
 
 def channels_of(reagents: Iterable[str], losses: Iterable[str], stored: Mapping[str, Channel | None]) -> list[Channel]:
-    """Each reagent's own channel, then its losses. `stored` has the reagents for which there are predictions."""
+    """Each reagent's own channels, then its losses. `stored` has the reagents for which there are predictions."""
     neutrals = [name for loss in losses for name in _losses(loss)]
-    channels = [_channel(reagent, stored) for reagent in reagents]
+    channels = [channel for reagent in reagents for channel in _channels(reagent, stored)]
     channels += [channel.losing(neutral) for channel in channels for neutral in neutrals]
     # Of Br- and [M+Br]-, which are one ion, the one with predictions stays.
     last = sorted(channels, key=lambda channel: channel.predicted)
     return list({(channel.notation, channel.reagent): channel for channel in channels + last}.values())
 
 
-def _channel(reagent: str, stored: Mapping[str, Channel | None]) -> Channel:
+def _channels(reagent: str, stored: Mapping[str, Channel | None]) -> list[Channel]:
     text = "".join(unicodedata.normalize("NFKC", reagent).replace("−", "-").replace("–", "-").split())  # noqa: RUF001
     usual = _usual(text)
     if name := _named(text, stored) or next((each for each in stored if _usual(each) == usual), None):
         if (channel := stored[name]) is None:
             raise ScreeningError(f"The lake's model does not say which ion {name} forms: give one, such as [M+H]+.")
-        return channel._replace(reagent=name, predicted=True)
+        return [channel._replace(reagent=name, predicted=True)]
     if usual in KNOWN_IONS:
-        return Channel.of(KNOWN_IONS[usual])._replace(reagent=usual)
-    if gain := _ONE_GAIN.fullmatch(text):
+        return [Channel.of(KNOWN_IONS[usual])._replace(reagent=usual)]
+    if usual in _PRODUCTS:
+        return [Channel.of(Adduct.parse(ion))._replace(reagent=usual) for ion in _PRODUCTS[usual]]
+    if gain := _ONE_GAIN.fullmatch(text := usual):
         text = gain[1] + gain[2]
     elif _NOTATION.match(text):
-        return Channel.of(Adduct.parse(text))._replace(reagent=text)
+        return [Channel.of(Adduct.parse(text))._replace(reagent=text)]
     if (ion := read_label(text)) and ion.charge:
         written = text[:-1] if text[-1] in "+-" else as_formula(ion.atoms)
-        return Channel(f"[M+{written}]{'+' if ion.charge > 0 else '-'}", ion.atoms, Counter(), ion.charge, text)
+        return [Channel(f"[M+{written}]{'+' if ion.charge > 0 else '-'}", ion.atoms, Counter(), ion.charge, text)]
     raise ScreeningError(
         f"{excerpt(reagent)} is not a reagent ion: choose from {', '.join({**stored, **KNOWN_IONS})}, "
         "or write another with its sign, like Cl- or [M-H]-."
@@ -93,7 +108,7 @@ def _channel(reagent: str, stored: Mapping[str, Channel | None]) -> Channel:
 def _usual(text: str) -> str:
     """A known reagent's own name. Else O2•- or (CH3)2COH+ would be taken for an adduct of those atoms."""
     ion = read_label(text)
-    alike = (name for name in KNOWN_IONS if ion and _same(ion, read_label(_FORMULAS.get(name, name))))
+    alike = (name for name in (*KNOWN_IONS, *_PRODUCTS) if ion and _same(ion, read_label(_FORMULAS.get(name, name))))
     return _NAMES.get(text.lower()) or _named(text.replace("0", "O"), KNOWN_IONS) or next(alike, text)
 
 

@@ -44,11 +44,16 @@ def read_label(text: str) -> Label | None:
         return None
     text = _OTHER_ISOTOPE.sub(r"[\1\2\3\4\5\6]", _CHARGE.sub("", text).rstrip("·•∙⋅.*"))
     # Without a count or a sign, a word such as "ions" is not a formula.
-    spellings = [text, _ANY_CASE.sub(lambda symbol: symbol[0].capitalize(), text)]
+    spellings = [text, capitalised(text)]
     for spelling in spellings if signs or re.search(r"\d", text) else spellings[:1]:
         if len(signs) < 2 and (atoms := atoms_in(spelling)) and (mass := mass_of_atoms(atoms)):
             return Label(atoms, mass, int(f"{signs[0]}1") if signs else 0)
     return None
+
+
+def capitalised(text: str) -> str:
+    """c2h5cl as C2H5Cl."""
+    return _ANY_CASE.sub(lambda symbol: symbol[0].capitalize(), text)
 
 
 def atoms_in(text: str) -> Atoms | None:

@@ -90,6 +90,8 @@ def _of_frame(frame: Any, source: str) -> Iterator[Peak]:
 
 def _of_lines(text: Iterator[str], source: str) -> Iterator[Peak]:
     """Split by the separator under which most of the first lines hold a peak. So 263,0288 is one number."""
+    from screening.formats.compounds.delimited import separated
+
     head = list(islice(filter(str.strip, text), SAMPLE_ROWS))
     holding = {mark: [line for line in head if any(map(is_peak, _cells(line, mark)))] for mark in "\t;|, "}
     mark = max(holding, key=lambda mark: len(holding[mark]))
@@ -101,14 +103,7 @@ def _of_lines(text: Iterator[str], source: str) -> Iterator[Peak]:
     if any(mark not in line and heads_a_spectrum(line.split(",")) for line in head):
         mark = ","
     whole = chain(head, text)
-    return peaks_of_rows(map(str.split, whole) if mark == " " else _separated(whole, mark, source), source)
-
-
-def _separated(text: Iterator[str], mark: str, source: str) -> Iterator[Row]:
-    try:  # Strict, or else a stray quote would swallow the rows below it.
-        yield from csv.reader((line.rstrip(" ") for line in text), delimiter=mark, skipinitialspace=True, strict=True)
-    except csv.Error:
-        raise ScreeningError(f"{source} has a quote out of place, or too long a value. Correct that row.") from None
+    return peaks_of_rows(map(str.split, whole) if mark == " " else separated(whole, mark, source), source)
 
 
 def _cells(line: str, mark: str) -> Row:

@@ -16,8 +16,10 @@ SAMPLE_ROWS = 200
 _SAME_ION = 0.02  # Da between a label and the m/z beside it
 
 _THOUSANDS = r"\d(?:,(?=\d{3}\.)|[.\s'](?=\d{3},)|\s(?=\d{3}\.))\d{3}"  # only where decimals follow
+_PREFIX = r"m/?[zq][ =:_]*|[mx](?=\d+[.,_]\d)"  # R writes the heading 263.0288 as X263.0288, and MATLAB as x263_0288.
+_SUFFIX = r"th|da|u|[(\[][^.,;\n]*"  # a unit, or a remark as in m59.0491 (C3H6O)H+ (Conc)
 _NUMBER = re.compile(
-    rf"(?:m/?z[ =:_]*|m(?=\d+[.,]))?({_THOUSANDS}|\d+)(?:[.,](\d*))?(e[-+]?\d+)?(?: ?(?:th|da|u))?", re.IGNORECASE
+    rf"(?:{_PREFIX})?({_THOUSANDS}|\d+)(?:(?:[.,]|_(?=\d{{3}}))(\d*))?(e[-+]?\d+)?(?: ?(?:{_SUFFIX}))?", re.IGNORECASE
 )
 _CELL_ERROR = re.compile(r"#N/A|#[A-Z/0]+[!?]")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
@@ -25,9 +27,11 @@ _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _MZ_HEADINGS = (
     r"(obs|meas|exp|fit).*(mz|mass).*|(mz|mass)(obs|meas|exp|fit).*",
     r"(mz|moverz|masstocharge(ratio)?|mq)(th|da|amu|u|values?)?|x0|xcent(er|re)",
-    r"(?!.*(err|diff|delta|width|tol|min|max))(.*mz.*|(exact|accurate|ion|peak)?mass(es)?(th|da|amu|u)?)",
+    r"(?!.*(err|diff|delta|width|tol|min|max))(.*mz.*|(ion|adduct|cluster|peak)mass(es)?(th|da|amu|u)?)",
+    r"(exact|accurate)?mass(es)?(th|da|amu|u)?",  # Beside one of the above, it is the molecule's.
     "peaks?",  # Whole numbers there only count them.
 )
+_UNIT = re.compile(r"units?|th(omsons?)?|da(ltons?)?|a?m?u|m[zq]|gmol1?|(calc|theo|meas|obs|exp)[a-z]*")
 _AMOUNT = r".*(intens|signal|area|height|counts|cps|conc|abund|ions?persec).*"
 _TIME = r".*(time|date|utc|cycle).*|t(s|series|start|stop|cent(er|re))?"
 _LABEL_HEADINGS = (r"(ion|peak)(s|labels?|formula)?|labels?", r".*formula.*|composition|assignment", "(peak)?name|tag")
@@ -58,6 +62,8 @@ def peaks_of_rows(given: Iterable[Row], source: str) -> Iterator[Peak]:
     mz, text = _columns(names[behind_hash:], sample, source)
     for row in (row for row in chain(sample, rows) if row != names):
         cells = [row[column] if column is not None and column < len(row) else "" for column in (mz, text)]
+        if _gives_units(row, cells):
+            continue
         peak = peak_of(*cells)
         if peak.label or peak.mz > 0:
             yield peak
@@ -65,8 +71,15 @@ def peaks_of_rows(given: Iterable[Row], source: str) -> Iterator[Peak]:
             yield Peak(" ".join(dict.fromkeys(filter(None, cells))) or " ".join(row))
 
 
+def _gives_units(row: Row, cells: Row) -> bool:
+    """Or is otherwise the header's second line. `cells` are those under the m/z and the label."""
+    if word := letters(cells[0]) or letters(cells[1]):
+        return bool(_UNIT.fullmatch(word)) and not _is_label(cells[1])
+    return not any(map(_NUMBER.fullmatch, row))
+
+
 def _is_remark(row: Row) -> bool:
-    if letters(row[0]) in ("total", "sum") and any(map(_is_mz, row)):
+    if letters(row[0]) in ("total", "sum") and (any(map(_is_mz, row)) or not any(row[1:])):
         return True
     return row[0].startswith("#") and not _CELL_ERROR.fullmatch(row[0]) and not _has_heading(row)
 
@@ -84,7 +97,9 @@ def _across(sample: list[Row]) -> Row | None:
         peaks, timed = list(filter(is_peak, row)), _headed(row[:1], [_TIME]) is not None
         labels = sum(map(_is_label, peaks))
         if (labelled == 1 and labels > 1) or (timed and (labels or len(peaks) > 1)):
-            return peaks
+            # A numbered heading among them, such as unknown12, is a peak too, and must be named as unread.
+            among = row[row.index(peaks[0]) :]
+            return [cell for cell in among if is_peak(cell) or re.search(r"\d", cell)]
     return None
 
 

@@ -51,6 +51,11 @@ def read(tmp_path, text):
         ("m/z theo,m/z fit\n", "100.5,{mz}"),
         ("peak,x,area\n", "{n},{mz},1520.5"),
         ("Peaks, May\n", "{comma}"),
+        ("m/z\tsignal\nTh\tions s-1\n", "{mz}\t12"),
+        ("m/z;signal\n;cps\n", "{comma};12"),
+        ("m/z,m/z\n(meas.),(calc.)\n", "{mz},100.5"),
+        ("formula,mass,ion mass\n", "C{n}H4O,100.5,{mz}"),
+        ("exact mass,m/z with Br-\n", "100.5,{mz}"),
     ],
 )
 def test_tables_of_mz(tmp_path, head, line):
@@ -65,6 +70,10 @@ def test_tables_of_mz(tmp_path, head, line):
         ("Ion\n", "{label}", False),
         ("Br- peaks\nlabel;signal\n", "{label};263.5", False),
         ("", "{label},1520.5", False),
+        ("ion;signal\n[-];[cps]\n", "{label};263,5", False),
+        ("Ion;m/z;Signal\n;Th;cps\n", "{label};{comma};12", True),
+        ("Label,Exact mass,Area\n(-),(m/Q),1\n", "{label},{mz},12", True),
+        ("ion,m/z\nformula,g mol-1\n", "{label},{mz}", True),
         ("", "{label} 1520.5 {mz}", True),
         ("def\tfit\tion\tx0\ttag\tsumFormula\tx_Lo\tx_Hi\n", "1\t1\t{label}\t{mz}\t\tCH4\t1.5\t900.5\t\t", True),
     ],
@@ -92,10 +101,16 @@ def test_intensities_are_not_taken_for_mz_beside_few_labels():
     assert (as_formula(first.label.atoms), second.name, math.isnan(second.mz)) == (IONS[0], "unknown", True)
 
 
-@pytest.mark.parametrize("heading", ["{}", "m/z {}", "m{}"])
+@pytest.mark.parametrize("heading", ["{}", "m/z {}", "m/Q {}", "m{}", "X{}", "{} (cps)", "m{} (C3H6O)H+ (Conc)"])
 def test_time_series_under_their_mz(heading):
     text = f"Time (UTC),{','.join(map(heading.format, MZ))}\n" + "2021-05-12 10:00,12.5,3.5,4.5\n" * 2
     assert [peak.mz for peak in parse_peaks(text)] == MZ
+
+
+def test_no_peak_of_a_time_series_is_passed_over():
+    peaks = parse_peaks("time,RH,mz263_0288,unknown12,265.0081,Temperature\n1,40,12.5,3.5,4.5,290\n")
+    assert [peak.name for peak in peaks] == ["mz263_0288", "unknown12", "265.0081"]
+    assert peaks[0].mz == 263.0288
 
 
 def test_time_series_under_labels_with_units_and_unknown_peaks():
@@ -153,6 +168,11 @@ def test_other_kinds_of_file(tmp_path):
 
 def test_a_spreadsheet_s_error_is_not_a_comment():
     assert [peak.name for peak in parse_peaks("m/z\n#VALUE!\n# a comment\n265.0081")] == ["#VALUE!", "265.0081"]
+
+
+def test_a_peak_without_its_mz_keeps_its_place():
+    peaks = parse_peaks("name;m/z\n;Th\npinonic acid;\npinic acid;265,0081\nTotal;")
+    assert [peak.name for peak in peaks] == ["pinonic acid", "pinic acid"]
 
 
 def test_a_faulty_row_is_kept_to_be_named(tmp_path):
