@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
+from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,7 +15,8 @@ import pyarrow.compute as pc
 
 from screening.api.windows import Window, window
 from screening.chem.elements import SYMBOLS
-from screening.chem.formulas import ELEMENTS, atoms_of
+from screening.chem.formulas import atoms_of
+from screening.cims.peaks.labels import capitalised
 from screening.errors import ScreeningError
 from screening.lake.catalog import Catalog
 from screening.lake.reader import Reader
@@ -25,7 +27,6 @@ Formula = frozenset[tuple[str, int]]
 _ORDERINGS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
 _SIGNS = {"==": "=", "=<": "<=", "=>": ">="}
 _CONDITION = re.compile(r"\s*(.+?)\s*(<=|>=|=<|=>|!=|==|=|<|>)\s*(.*?)\s*", re.DOTALL)
-_ANY_CASE = re.compile("|".join(sorted(ELEMENTS, key=len, reverse=True)), re.IGNORECASE)
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _PLAIN_NUMBER = r"^-?(0|[1-9]\d{0,14})(\.\d+)?$"
 _THOUSANDS_OR_DECIMALS = r"^[-+]?[1-9]\d{0,2},\d{3}$"
@@ -74,13 +75,16 @@ class Filters:
     def __bool__(self) -> bool:
         return any(getattr(self, field.name) is not None for field in fields(self))
 
+    @property
+    def by_formula(self) -> bool:
+        return bool(self.formula or self.elements or self.require)
+
     def rows(self, reader: Reader, partition: int) -> np.ndarray:
         """The rows of one partition that pass."""
         spans = {"exact_mass": self.mass, "retention_index": self.retention_index}
-        by_formula = bool(self.formula or self.elements or self.require)
         conditions = self.where or ()
         columns = (
-            [name for name in spans if spans[name]] + ["formula"] * by_formula + ["nominal_mass"] * bool(self.mass)
+            [name for name in spans if spans[name]] + ["formula"] * self.by_formula + ["nominal_mass"] * bool(self.mass)
         )
         compounds = reader.table("compounds", partition, columns + [each.column for each in conditions])
         keep = np.ones(len(compounds), bool)
@@ -90,9 +94,9 @@ class Filters:
                 if name == "exact_mass" and "nominal_mass" in compounds.column_names:  # A record's bare MW.
                     values = np.where(np.isnan(values), _as_numbers(compounds["nominal_mass"].cast("str")), values)
                 keep &= (values >= span[0]) & (values <= span[1])
-        if by_formula:
+        if self.by_formula:
             formulas = pc.dictionary_encode(compounds["formula"].combine_chunks(), null_encoding="encode")
-            allowed = [self._allows(formula) for formula in formulas.dictionary.to_pylist()]
+            allowed = [self.allows(formula) for formula in formulas.dictionary.to_pylist()]
             keep &= np.array(allowed, bool)[formulas.indices.to_numpy()]
         choices: dict[str, np.ndarray] = {}
         for condition in conditions:
@@ -105,7 +109,8 @@ class Filters:
             return rows
         return np.intersect1d(rows, _confident_rows(reader, partition, self.min_confidence))
 
-    def _allows(self, text: str | None) -> bool:
+    def allows(self, text: str | None) -> bool:
+        """Whether a formula passes the filters on formulas and elements."""
         formula = _counted(text or "")
         present = {"H" if symbol == "D" else symbol for symbol, _ in formula}
         return (
@@ -146,6 +151,8 @@ def numbers_in(compounds: pa.Table, column: str) -> np.ndarray:
     """NaN where a compound has no number there."""
     if column not in compounds.column_names:
         return np.full(len(compounds), np.nan)
+    if pa.types.is_float64(compounds[column].type):
+        return compounds[column].to_numpy()
     texts = _as_texts(compounds[column])
     if len(unclear := texts.filter(pc.match_substring_regex(texts, _THOUSANDS_OR_DECIMALS))):
         raise ScreeningError(
@@ -176,10 +183,10 @@ def _conditions(given: Any, catalogs: Iterable[Catalog]) -> tuple[Condition, ...
     if isinstance(given, Mapping):
         if any(map(_is_empty, given.values())):
             raise ScreeningError("A condition has an empty list of values, which nothing passes: give values.")
-        triples = [(column, "=", str(value)) for column in given for value in _several(given[column])]
+        triples = [(column, "=", str(value)) for column in given for value in several(given[column])]
     else:
         triples = []
-        for text in _several(given):
+        for text in several(given):
             if not (found := _CONDITION.fullmatch(str(text))):
                 raise ScreeningError(f"Cannot read the condition {text!r}: write it like use=drug or 'logp<3'.")
             triples.append((found[1], _SIGNS.get(found[2], found[2]), re.sub(r"^(['\"])(.*)\1$", r"\2", found[3])))
@@ -207,7 +214,7 @@ def _elements(value: Any) -> frozenset[str]:
 
 def _formula(text: str) -> Formula:
     plain = "".join(unicodedata.normalize("NFKC", text).split())
-    for spelling in plain, _ANY_CASE.sub(lambda symbol: symbol[0].capitalize(), plain):
+    for spelling in plain, capitalised(plain):
         if re.fullmatch(r"([A-Z][a-z]?\d*)+", spelling):
             formula = _counted(spelling)
             if all(symbol in (*SYMBOLS, "D") for symbol, _ in formula):
@@ -215,6 +222,7 @@ def _formula(text: str) -> Formula:
     raise ScreeningError(f"Cannot read {text!r} as elements: write them like C8H10N4O2 or C,H,Cl.")
 
 
+@lru_cache(1 << 16)  # Partitions share most of their formulas.
 def _counted(formula: str) -> Formula:
     counts: Counter[str] = Counter()
     for symbol, count in atoms_of(formula):
@@ -226,9 +234,10 @@ def _is_empty(value: Any) -> bool:
     return isinstance(value, tuple | list | set | dict) and not value
 
 
-def _several(value: Any) -> list[Any]:
+def several(value: Any) -> list[Any]:
+    """An option that takes one value or a list."""
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
 def _joined(value: Any) -> str:
-    return ",".join(map(str, _several(value)))
+    return ",".join(map(str, several(value)))

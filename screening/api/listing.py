@@ -3,17 +3,20 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from screening.api.filters import Filters
+from screening.api.filters import Filters, numbers_in
+from screening.api.inventory import inventory_of, places_by_partition
 from screening.api.lake import Lake
 from screening.api.library import in_threads, names_in
 from screening.errors import Rejected
-from screening.lake.parquet import addresses
+from screening.formats.arrays import offsets
+from screening.lake.reader import Reader
 from screening.lake.records import PARSE
 from screening.lake.schema import TABLES
 
@@ -21,45 +24,103 @@ _SKELETON = 14  # characters of an InChIKey
 
 
 class Listing:
-    def __init__(self, lake: Lake, name: str, text: str = "", filters: Filters | None = None) -> None:
-        """`text` is part of an id or a name, a formula, an InChIKey or a structure; for rejects, part of any column."""
-        self.lake, self.name = lake, name
-        partitions = lake.catalog.committed[PARSE]
+    def __init__(
+        self,
+        lake: Lake,
+        name: str,
+        text: str = "",
+        filters: Filters | None = None,
+        sort_by: str = "",
+        falling: bool = False,
+    ) -> None:
+        """`text` is part of an id or a name, a formula, an InChIKey or a structure; for rejects, part of any column.
+
+        Compounds may be sorted by a column: its numbers first, then its texts, then the compounds with neither.
+        """
+        self.lake, self.name, self._sort_by, self._falling = lake, name, sort_by, falling
+        self._partitions = list(lake.catalog.committed[PARSE])
         if name == "rejects":
-            places = in_threads(lambda number: _rejects(lake, number, text), partitions)
+            found = in_threads(lambda number: _rejects(lake, number, text), self._partitions)
+            self._starts, keep = offsets(list(map(len, found))), np.concatenate([np.empty(0, bool), *found])
         else:
-            skeleton = _skeleton(text) if text else None
-            places = in_threads(lambda number: _compounds(lake, number, text, skeleton, filters), partitions)
-        self._places = dict(zip(partitions, places, strict=True))
-        self.count = sum(map(len, self._places.values()))
+            self._starts = offsets([lake.catalog.marker(PARSE, number).results for number in self._partitions])
+            keep = _holding(lake, text) if text else np.ones(self._starts[-1], bool)
+            if filters:
+                keep &= inventory_of(lake.library).passing(lake.library, filters)
+        self._lines = np.flatnonzero(keep)
+        self.count = len(self._lines)
 
     def tables(self, start: int = 0, stop: int | None = None) -> Iterator[pa.Table]:
-        """Those lines, with the same columns throughout. The first table is empty."""
-        reader, stop = self.lake.reader, self.count if stop is None else stop
-        none = reader.no_compounds() if self.name == "compounds" else TABLES[self.name].schema.empty_table()
-        yield none
-        for partition, places in self._places.items():
-            if len(some := places[max(start, 0) : max(stop, 0)]):
-                yield pa.concat_tables([none, reader.table(self.name, partition).take(some)], promote_options="default")
-            start, stop = start - len(places), stop - len(places)
+        """Those lines in the lake's order, with the same columns throughout. The first table is empty."""
+        yield self._none
+        for partition, places in places_by_partition(self._partitions, self._starts, self._lines[start:stop]):
+            yield self._widened(self.lake.reader.table(self.name, partition).take(places))
+
+    def page(self, start: int, stop: int) -> pa.Table:
+        """Those lines in the sorted order."""
+        if not self._sort_by or not self.count:
+            return pa.concat_tables(self.tables(start, stop))
+        rows = self._sorted_rows[start:stop]
+        return self._widened(self.lake.reader.take(self.name, rows).take(np.sort(rows).searchsorted(rows)))
+
+    @cached_property
+    def _sorted_rows(self) -> NDArray[np.int64]:
+        def keys(some: tuple[int, NDArray]) -> pa.Table:
+            return _sort_keys(self.lake.reader.table(self.name, some[0], [self._sort_by]).take(some[1]), self._sort_by)
+
+        table = pa.concat_tables(in_threads(keys, places_by_partition(self._partitions, self._starts, self._lines)))
+        way = "descending" if self._falling else "ascending"
+        return table.combine_chunks().sort_by([("number", way), ("text", way)])["row"].to_numpy()
+
+    @cached_property
+    def _none(self) -> pa.Table:
+        return self.lake.reader.no_compounds() if self.name == "compounds" else TABLES[self.name].schema.empty_table()
+
+    def _widened(self, table: pa.Table) -> pa.Table:
+        return pa.concat_tables([self._none, table], promote_options="default")
 
 
-def _compounds(lake: Lake, partition: int, text: str, skeleton: str | None, filters: Filters | None) -> NDArray:
-    if not text and not filters:
-        return np.arange(lake.catalog.marker(PARSE, partition).results, dtype=np.int32)
-    names = lake.library.kept(names_in, partition) if text else lake.reader.table("compounds", partition, [])
-    keep = np.isin(addresses(names), filters.rows(lake.reader, partition)) if filters else np.ones(len(names), bool)
-    if text:
-        tests = [pc.match_substring(names[column], text, ignore_case=True) for column in ("id", "name")]
-        tests += [pc.equal(names["formula"], text), pc.equal(names["smiles"], text)]
-        keep &= _any(tests + ([pc.starts_with(names["inchikey"], skeleton)] if skeleton else []))
-    return np.flatnonzero(keep).astype(np.int32)
+def _sort_keys(compounds: pa.Table, column: str) -> pa.Table:
+    numbers, texts = numbers_in(compounds, column), pa.nulls(len(compounds), pa.string())
+    if column in compounds.column_names and np.isnan(numbers).any():
+        texts = pc.utf8_lower(compounds[column].cast(pa.string()))
+        texts = pc.if_else(pc.equal(texts, ""), None, texts)
+    return pa.table({"row": compounds["row"], "number": numbers, "text": texts})
 
 
-def _rejects(lake: Lake, partition: int, text: str) -> NDArray:
+def _holding(lake: Lake, text: str) -> NDArray[np.bool_]:
+    library, skeleton, lowered = lake.library, _skeleton(text), pc.utf8_lower(text).as_py()
+
+    def named(partition: int) -> NDArray[np.bool_]:
+        labels, joined = library.kept(_labels, partition)
+        # One pass over the bytes rules out most partitions.
+        found = (
+            _any([pc.match_substring(labels, lowered)]) if lowered.encode() in joined else np.zeros(len(labels), bool)
+        )
+        if skeleton is not None:
+            names = library.kept(names_in, partition)
+            found |= _any(
+                [pc.starts_with(names["inchikey"], skeleton) if skeleton else pc.equal(names["smiles"], text)]
+            )
+        return found
+
+    inventory = inventory_of(library)
+    by_formula = np.array([formula == text for formula in inventory.formulas], bool)[inventory.formula_of]
+    return by_formula | np.concatenate([np.empty(0, bool), *in_threads(named, inventory.partitions)])
+
+
+def _labels(reader: Reader, partition: int) -> tuple[pa.ChunkedArray, bytes]:
+    """Each compound's id and name in lower case, and all their bytes."""
+    table = reader.table("compounds", partition, ["id", "name"])
+    labels = pc.utf8_lower(pc.binary_join_element_wise(table["id"], table["name"], "\n", null_handling="replace"))
+    labels = pa.chunked_array([labels.combine_chunks()])
+    return labels, bytes(labels.chunk(0).buffers()[2] or b"")
+
+
+def _rejects(lake: Lake, partition: int, text: str) -> NDArray[np.bool_]:
     rejects = lake.reader.table("rejects", partition)
     columns = rejects["id"], rejects["input"], pc.binary_join_element_wise(rejects["stage"], rejects["reason"], ": ")
-    return np.flatnonzero(_any([pc.match_substring(column, text, ignore_case=True) for column in columns]))
+    return _any([pc.match_substring(column, text, ignore_case=True) for column in columns])
 
 
 def _any(tests: list[pa.ChunkedArray]) -> NDArray[np.bool_]:
@@ -67,7 +128,7 @@ def _any(tests: list[pa.ChunkedArray]) -> NDArray[np.bool_]:
 
 
 def _skeleton(text: str) -> str | None:
-    """The first block of the InChIKey that the text is, or stands for."""
+    """The first block of the InChIKey that the text is, or stands for. Empty for a structure without a key."""
     from screening.chem.structures import standardise
 
     if re.fullmatch(r"[A-Za-z]{14}-[-A-Za-z]*", text):

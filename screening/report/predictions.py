@@ -32,12 +32,14 @@ class Compounds:
     title: str = "Compounds"
 
     @classmethod
-    def predicted(cls, structures: list[str], **settings: Any) -> "Compounds":
+    def predicted(cls, structures: list[str], ids: list[str] | None = None, **settings: Any) -> "Compounds":
         from screening.api.predict import predictions
         from screening.pipeline.job import make_job
 
         _check_count(len(structures))
-        pieces = predictions({"id": structures, "smiles": structures}, make_job(None, **{"stages": STAGES} | settings))
+        pieces = predictions(
+            {"id": ids or structures, "smiles": structures}, make_job(None, **{"stages": STAGES} | settings)
+        )
         rejects = [each for piece in pieces for each in piece.table("rejects").to_pylist() if each["stage"] == PARSE]
         return cls([compound for piece in pieces for compound in compounds_in(piece)], rejects)
 

@@ -92,7 +92,14 @@ def test_a_label_without_a_sign_is_remarked_on_where_it_could_be_a_molecule(lake
     with caplog.at_level(logging.WARNING, "screening"):
         assert len(lake.assign(["C3H7O", "C3H7O+"], reagent="H3O+")) == 4
         assert len(lake.assign("C10H16O3Br", reagent="Br-")) == 4
-    assert caplog.messages == ["Read as the whole ion, not as the molecule, though it has no sign: 'C3H7O'."]
+        assert len(lake.assign("formula,mass\nC3H7O,59.0497\nC3H10N,60.0808", reagent="H3O+")) == 3
+    assert caplog.messages == ["Read as the whole ion, not as the molecule, though it has no sign: 'C3H7O'."] * 2
+
+
+def test_a_whole_number_that_hits_by_chance_is_remarked_on(lake, caplog):
+    with caplog.at_level(logging.WARNING, "screening"):
+        assert set(lake.assign([265, 263.0288], reagent="Br-", ppm=50)["query_number"]) == {1, 2}
+    assert caplog.messages == ["Rounded by more than 50 ppm, so give more decimals or a wider --ppm: '265'."]
 
 
 def test_a_label_matches_its_own_ion_whatever_the_tolerance(lake):
@@ -113,6 +120,8 @@ def test_a_label_matches_its_own_ion_whatever_the_tolerance(lake):
         ("(HNO3)NO3-", 309.0940, "[M+(HNO3)NO3]-"),
         ("[M+Na]+", 207.0992, "[M+Na]+"),
         ("[M+H-H2O]+", 167.1067, "[M+H-H2O]+"),
+        ("acetate", 183.1027, "[M-H]-"),
+        ("O2+", 184.1094, "[M]+"),
     ],
 )
 def test_other_adducts_are_matched_by_mass_alone(lake, reagent, mz, adduct):
@@ -229,3 +238,10 @@ def test_a_lake_says_which_stage_it_lacks(lake, demo_lake):
         lake.search("43:999 58:300")
     with pytest.raises(ScreeningError, match="no cims stage"):
         demo_lake.coverage()
+
+
+def test_a_lake_s_path_gives_the_hits_of_the_opened_lake(lake):
+    peaks, reagents = [263.0288, 65.0868, 59.0491, 19.0178], ["Br-", "H3O+"]
+    hits = screening.assign(lake.path, peaks, reagent=reagents)
+    assert set(hits["query_number"]) == {1, 2, 3, 4}
+    pd.testing.assert_frame_equal(hits, lake.assign(peaks, reagent=reagents))

@@ -90,7 +90,9 @@ def test_ways_to_find_a_compound(client, text):
         ("search?spectra=43:999&top=many", "as top"),
         ("search?spectra=43:999&mass=heavy&download=csv", "as a mass window"),
         ("peaks?peaks=59.0491&other=steam", "not a reagent ion"),
+        ("peaks?peaks=PK%03%04%00&reagent=I-", "copy its cells"),
         ("compounds?where=colour=red", "no column"),
+        ("compounds?sort=colour", "no column"),
         ("compounds/99999999999999999999999", "no compound in row"),
         ("predict?structures=" + "C+" * 25, "up to 24"),
     ],
@@ -161,3 +163,38 @@ def test_curves_and_coverage_can_be_downloaded(client, full_lake):
     assert "Coverage as CSV" in client.get("/secret/peaks").text
     downloaded = csv(client.get("/secret/peaks?download=coverage"))
     assert downloaded["compounds"].tolist() == full_lake.coverage()["compounds"].tolist()
+
+
+def listed(client, **asked):
+    pages = [client.get("/secret/compounds", query_string=asked | {"page": number}).text for number in (1, 2)]
+    return list(dict.fromkeys(map(int, re.findall(r'/compounds/(\d+)"', "".join(pages)))))
+
+
+def test_the_list_is_sorted_across_its_pages(client, full_lake):
+    compounds = full_lake.table("compounds").set_index("row")
+    assert listed(client, sort="exact_mass") == compounds.sort_values("exact_mass", kind="stable").index.tolist()
+    names = compounds["name"].str.lower().sort_values(ascending=False, kind="stable")  # Those without come last.
+    assert listed(client, sort="Name", falling="1") == names.index.tolist()
+    assert compounds["id"][listed(client, sort="exact_mass", falling="1", text="alkane 3")].tolist() == [
+        f"alkane {size}" for size in (31, 30, 3)
+    ]
+    assert "sort=exact_mass&amp;falling=1" in client.get("/secret/compounds?sort=exact_mass").text
+
+
+@pytest.mark.parametrize(
+    "filters",
+    [{"mass": "100:200"}, {"mass": ":150", "require": "O", "elements": "CHO"}, {"mass": "200:", "where": "use=fuel"}],
+)
+def test_the_list_is_filtered_as_the_tables_are(client, full_lake, filters):
+    assert listed(client, **filters) == full_lake.table("compounds", **filters)["row"].tolist() != []
+
+
+def test_typed_structures_may_have_names(client):
+    asked = {"structures": "CC(=O)O acetic acid\nCCO CCC", "download": "msp"}
+    spectra = parse_spectra(client.get("/secret/predict", query_string=asked).text)
+    assert spectra.fields["id"].to_pylist() == ["acetic acid", "CCO", "CCC"]
+
+
+def test_several_reagents_on_the_page(client):
+    asked = {"peaks": "195.0877\n212.1142", "reagent": "Br-", "other": "H3O+, NH4+", "download": "csv"}
+    assert csv(client.post("/secret/peaks", data=asked))["adduct"].tolist() == ["[M+H]+", "[M+NH4]+"]

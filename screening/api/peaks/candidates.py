@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from screening.api.filters import Filters, numbers_in
+from screening.api.inventory import Inventory, floats, inventory_of, no_lines
 from screening.api.library import NAMES, Library, in_threads, names_in
 from screening.cims.adducts import REAGENT_IONS
 from screening.cims.peaks.channels import Channel
@@ -22,53 +23,63 @@ from screening.lake.schema import TABLES
 
 MASS_ALONE = "mass alone"
 _DETECTION = ("p_detect", "log_signal", "basis", "outside_domain")
+_FEW_ROWS = 100  # of a partition
 
 
 class _Part(NamedTuple):
-    """The compounds of one partition that pass the filters."""
+    """Some compounds of one partition."""
 
     library: Library
     partition: int
     places: NDArray[np.intp]  # in its `compounds` table
-    formulas: NDArray[np.integer]
+    rows: NDArray[np.int64]
+    remembered: bool  # whether the whole partition is read and kept, or only these rows are read
 
 
-class Candidates:
-    """Every compound of some lakes that has a formula and passes the filters."""
+class Formulas:
+    """Those of the compounds of some lakes that pass the filters. Derivatives, made for GC-MS alone, never do."""
 
     def __init__(self, libraries: list[Library], filters: Filters) -> None:
         numbers: dict[str, int] = {}
-        masses: dict[str, float] = {}
-        self._parts: list[_Part] = []
+        self.lakes: list[tuple[Library, Inventory, NDArray[np.bool_], NDArray[np.int64]]] = []
         for library in libraries:
-            formulas, mass, partitions = library.kept(_formulas)
-            masses |= zip(formulas, mass, strict=True)
-            number = np.array([numbers.setdefault(formula, len(numbers)) for formula in formulas], np.int64)
-            for partition, rows, own in partitions:
-                keep = (
-                    np.isin(rows, library.kept(_passing, partition, filters)) if filters else np.ones(len(rows), bool)
-                )
-                self._parts.append(_Part(library, partition, np.flatnonzero(keep), number[own[keep]]))
-        self.formulas = list(numbers)
-        self.masses = np.array([masses[formula] for formula in numbers], float)
-        self.masses[np.bincount(self._formula_of_each(), minlength=len(numbers)) == 0] = np.nan
+            inventory = inventory_of(library)
+            keep = inventory.passing(library, filters)
+            for partition in set(inventory.partitions) - set(own_partitions(library.reader.catalog)):
+                keep[inventory.span(partition)] = False
+            number = np.array([numbers.setdefault(each, len(numbers)) for each in inventory.formulas], np.int64)
+            self.lakes.append((library, inventory, keep, number))
+        self.texts, self.masses = list(numbers), np.full(len(numbers), np.nan)  # NaN where no compound passes
+        for _, inventory, keep, number in self.lakes:
+            present = slice(None) if keep.all() else np.bincount(inventory.formula_of[keep], minlength=len(number)) > 0
+            self.masses[number[present]] = inventory.masses[present]
 
-    def keep(self, formulas: NDArray[np.intp]) -> None:
-        wanted = np.isin(np.arange(len(self.formulas)), formulas)
-        parts = [(part, wanted[part.formulas]) for part in self._parts]
-        self._parts = [
-            part._replace(places=part.places[kept], formulas=part.formulas[kept]) for part, kept in parts if kept.any()
-        ]
+
+class Candidates:
+    """The compounds that have one of the `wanted` formulas."""
+
+    def __init__(self, formulas: Formulas, wanted: NDArray[np.intp], one_off: bool) -> None:
+        self.formulas, formula_of = formulas.texts, []
+        self._parts: list[_Part] = []
+        for library, inventory, keep, number in formulas.lakes:
+            compounds = np.flatnonzero(np.isin(number, wanted)[inventory.formula_of] & keep)
+            for partition, places in inventory.by_partition(compounds):
+                rows = inventory.rows[inventory.span(partition)][places]
+                self._parts.append(_Part(library, partition, places, rows, not one_off or len(rows) > _FEW_ROWS))
+            formula_of.append(number[inventory.formula_of[compounds]])
+        self._formula_of = np.concatenate(formula_of)
 
     def described(self) -> pa.Table:
         """NAMES, `lake` and `row` for each compound."""
-        none = pa.Table.from_batches([], TABLES["compounds"].schema)  # `empty_table` would import pandas.
-        none = none.select([*NAMES, "row"]).append_column("lake", text_array([]))
-        return pa.concat_tables([none, *in_threads(_described, self._parts)]).combine_chunks()
+        none = no_lines("compounds").select([*NAMES, "row"])
+        table = pa.concat_tables([none, *in_threads(_described, self._parts)]).combine_chunks()
+        roots = text_array([str(part.library.reader.catalog.store.root) for part in self._parts])
+        part_of = np.repeat(np.arange(len(roots)), [len(part.places) for part in self._parts])
+        return table.append_column("lake", roots.take(number_array(part_of)))
 
     def counts(self, smiles: pa.ChunkedArray) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """For each formula, its compounds, and the distinct structures among them."""
-        formulas = self._formula_of_each()
+        formulas = self._formula_of
         encoded = pc.dictionary_encode(smiles.combine_chunks(), null_encoding="encode")
         distinct = np.zeros(len(encoded.dictionary), np.int64)
         distinct[np.from_dlpack(encoded.indices).astype(np.intp)] = formulas
@@ -90,11 +101,8 @@ class Candidates:
             # A trained model may give only one of the two.
             values = np.nan_to_num(p_detect, nan=1) * 10 ** np.nan_to_num(log_signal)
             values[np.isnan(p_detect) & np.isnan(log_signal)] = np.nan
-        order = np.lexsort((-values, self._formula_of_each()))  # NaN comes last
+        order = np.lexsort((-values, self._formula_of))  # NaN comes last
         return detection.take(number_array(order)), order, values[order]
-
-    def _formula_of_each(self) -> NDArray[np.int64]:
-        return np.concatenate([np.empty(0, np.int64), *(part.formulas for part in self._parts)])
 
 
 def stored_reagents(libraries: list[Library]) -> dict[str, Channel | None]:
@@ -112,27 +120,6 @@ def own_partitions(catalog: Catalog) -> Iterator[int]:
     for number in catalog.committed[PARSE]:
         if catalog.batches[catalog.partitions[number].batch].derived_from is None:
             yield number
-
-
-def floats(column: pa.ChunkedArray) -> NDArray[np.float64]:
-    """With NaN for null. `to_numpy` would import pandas."""
-    filled = pc.coalesce(column.combine_chunks().cast(pa.float64()), number_array([np.nan])[0])
-    return np.frombuffer(filled.buffers()[1] or b"", np.float64, len(filled), 8 * filled.offset)
-
-
-def _formulas(reader: Reader) -> tuple[list[str], list[float], list[tuple[int, NDArray, NDArray]]]:
-    """The distinct formulas and their masses, and each partition's rows with the numbers of their formulas."""
-    numbers = list(own_partitions(reader.catalog))
-    tables = in_threads(lambda number: reader.table("compounds", number, ["formula", "exact_mass"]), numbers)
-    if not any(map(len, tables)):
-        return [], [], []
-    whole = pa.concat_tables(tables)
-    encoded = pc.dictionary_encode(whole["formula"].combine_chunks(), null_encoding="encode")
-    formulas, masses = np.from_dlpack(encoded.indices).astype(np.int32), np.empty(len(encoded.dictionary))
-    masses[formulas] = floats(whole["exact_mass"])
-    split = np.split(formulas, np.cumsum([len(table) for table in tables[:-1]], dtype=int))
-    partitions = list(zip(numbers, map(addresses, tables), split, strict=True))
-    return [formula or "" for formula in encoded.dictionary.to_pylist()], masses.tolist(), partitions
 
 
 def _reagents(reader: Reader) -> dict[str, Channel | None]:
@@ -155,34 +142,35 @@ def _is_trained(reader: Reader, partition: int) -> bool:
     return reader.table("cims", partition, ["basis"])["basis"][0].as_py().startswith("trained")
 
 
-def _passing(reader: Reader, partition: int, filters: Filters) -> NDArray[np.int64]:
-    return filters.rows(reader, partition)
-
-
 def _numbers(reader: Reader, partition: int, column: str) -> NDArray[np.float64]:
     return numbers_in(reader.table("compounds", partition, [column]), column)
 
 
 def _described(part: _Part) -> pa.Table:
-    table = part.library.kept(names_in, part.partition).select([*NAMES, "row"]).take(number_array(part.places))
-    lake = text_array([str(part.library.reader.catalog.store.root)])[0]
-    return table.append_column("lake", pa.repeat(lake, len(table)))
+    if not part.remembered:
+        return part.library.reader.table("compounds", part.partition, NAMES, part.rows).select([*NAMES, "row"])
+    return part.library.kept(names_in, part.partition).select([*NAMES, "row"]).take(number_array(part.places))
 
 
 def _detection(part: _Part, reagent: str | None) -> pa.Table:
     if reagent is None or "cims" not in part.library.reader.catalog.done(part.partition):
         return _by_mass_alone(len(part.places))
-    stored = part.library.kept(_predictions, part.partition, reagent)
-    rows = addresses(part.library.kept(names_in, part.partition))[part.places]
-    known = addresses(stored)
-    # A compound that the stage rejected takes the line after the last.
-    places = np.where(np.isin(rows, known), known.searchsorted(rows), len(known))
-    return pa.concat_tables([stored.select(_DETECTION), _by_mass_alone(1)]).take(number_array(places))
+    if part.remembered:
+        known, stored = part.library.kept(_predictions, part.partition, reagent)
+    else:
+        known, stored = _predictions(part.library.reader, part.partition, reagent, part.rows)
+    places = known.searchsorted(part.rows)
+    return stored.take(number_array(np.where(known[places] == part.rows, places, len(known) - 1)))
 
 
-def _predictions(reader: Reader, partition: int, reagent: str) -> pa.Table:
-    stored = reader.table("cims", partition, ["reagent", *_DETECTION])
-    return stored.filter(pc.equal(stored["reagent"], text_array([reagent])[0])).select(["row", *_DETECTION])
+def _predictions(
+    reader: Reader, partition: int, reagent: str, rows: NDArray[np.int64] | None = None
+) -> tuple[NDArray[np.int64], pa.Table]:
+    """Rows and their lines. One more, past any row, serves the compounds that the stage rejected."""
+    stored = reader.table("cims", partition, ["reagent", *_DETECTION], rows)
+    stored = stored.filter(pc.equal(stored["reagent"], text_array([reagent])[0]))
+    lines = pa.concat_tables([stored.select(_DETECTION), _by_mass_alone(1)]).combine_chunks()
+    return np.append(addresses(stored), reader.catalog.length), lines
 
 
 def _by_mass_alone(count: int) -> pa.Table:

@@ -9,9 +9,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from screening.api.filters import Filters, column_named, numbers_in
+from screening.api.inventory import floats
 from screening.api.lake import Lake
 from screening.api.library import NAMES
-from screening.api.peaks.candidates import floats, own_partitions
+from screening.api.peaks.candidates import own_partitions
 from screening.errors import ScreeningError
 from screening.formats.arrays import number_array
 from screening.lake.parquet import addresses

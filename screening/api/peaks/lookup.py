@@ -8,11 +8,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from screening.api.filters import Filters, column_named
+from screening.api.filters import Filters, column_named, several
+from screening.api.lake import Lake
 from screening.api.library import NAMES, libraries_of
-from screening.api.peaks.candidates import Candidates, stored_reagents
+from screening.api.peaks.candidates import Candidates, Formulas, stored_reagents
 from screening.api.remarks import Remarks
 from screening.api.windows import check_ppm
+from screening.chem.formulas import ELECTRON_MASS
 from screening.cims.adducts import REAGENT_IONS
 from screening.cims.peaks.channels import Channel, channels_of
 from screening.cims.peaks.labels import elements_of
@@ -53,13 +55,13 @@ def assignments(
     check_ppm(ppm)
     if top is not None and not (isinstance(top, int | np.integer) and top >= 1):
         raise ScreeningError(f"Cannot list {top} compounds a formula: give --top 1 or more.")
-    if not _several(reagent):
+    if not (reagents := several(reagent or [])):
         raise ScreeningError(
             f"A peak look-up needs its reagent ion: give --reagent {', '.join(REAGENT_IONS)} or another."
         )
     libraries = libraries_of(lakes)
     catalogs = [library.reader.catalog for library in libraries]
-    channels = channels_of(_several(reagent), _several(loss), stored_reagents(libraries))
+    channels = channels_of(reagents, several(loss or []), stored_reagents(libraries))
     chosen, rank_by = Filters.parse(filters, catalogs), rank_by and column_named(rank_by, catalogs)
     listed = read_peaks(peaks)
     if not any(peak.label or peak.mz > 0 for peak in listed):
@@ -69,10 +71,10 @@ def assignments(
         if "cims" not in catalog.stages:
             log.warning("%s lacks the stage cims, so its compounds are matched by mass alone.", catalog.store.root)
 
-    candidates = Candidates(libraries, chosen)
-    found = matches(listed, candidates.formulas, candidates.masses, channels, ppm)
-    candidates.keep(found.formula)
-    yield from _Hits(listed, channels, found, candidates, rank_by, top).tables()
+    formulas = Formulas(libraries, chosen)
+    found = matches(listed, formulas.texts, formulas.masses, channels, ppm)
+    one_off = not any(isinstance(each, Lake) for each in several(lakes))  # Given by their paths, they are not kept.
+    yield from _Hits(listed, channels, found, Candidates(formulas, found.formula, one_off), rank_by, top).tables()
     for line in _remarks(listed, channels, found, ppm, bool(chosen)).lines():
         log.warning("%s.", line)
 
@@ -175,12 +177,15 @@ def _remarks(peaks: list[Peak], channels: list[Channel], found: Matches, ppm: fl
     # With H3O+, the molecule C10H16O3 would pass for the ion of the radical C10H15O3.
     could_be_neutral = any(elements_of(each.gained).keys() <= set("CHNO") for each in channels)
     for number, peak in enumerate(peaks):
+        rounding = finest if number in assigned and peak.rounding < 0.5 else peak.rounding
         if not peak.label and not peak.mz > 0:
             remarks.add("Skipped, as neither an m/z nor an ion's formula", peak.name)
-        elif not peak.label and (finest if number in assigned else peak.rounding) > ppm * 1e-6 * peak.mz:
+        elif not peak.label and rounding > ppm * 1e-6 * peak.mz:
             remarks.add(f"Rounded by more than {ppm:g} ppm, so give more decimals or a wider --ppm", peak.name)
         elif number in assigned:
-            if peak.label and not peak.label.charge and not peak.mz > 0 and could_be_neutral:
+            # Only an m/z that differs from the label's mass by the electron's shows that an ion is meant.
+            unsigned = peak.label and not peak.label.charge and not abs(peak.mz - peak.label.mass) > ELECTRON_MASS / 2
+            if unsigned and could_be_neutral:
                 remarks.add("Read as the whole ion, not as the molecule, though it has no sign", peak.name)
         elif peak.label and all(peak.label.charge == -channel.charge for channel in channels):
             remarks.add("No hits, since the label's charge is not the reagent's", peak.name)
@@ -189,7 +194,3 @@ def _remarks(peaks: list[Peak], channels: list[Channel], found: Matches, ppm: fl
         else:
             remarks.add(f"No hits{' among the compounds that pass the filters' * filtered}", peak.name)
     return remarks
-
-
-def _several(given: str | Sequence[str] | None) -> list[str]:
-    return [] if given is None else [given] if isinstance(given, str) else list(given)

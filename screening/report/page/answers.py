@@ -127,6 +127,12 @@ def field(name: str) -> str:
     return flask.request.values.get(name, "").strip()
 
 
+def pasted(name: str) -> str:
+    if "\0" in (text := flask.request.values[name]):
+        raise ScreeningError("That file is not plain text: copy its cells or lines, and paste them into the box.")
+    return text
+
+
 def number_field(name: str, kind: Callable[[float], Number]) -> Number | None:
     if not (text := field(name)):
         return None

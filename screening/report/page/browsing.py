@@ -3,10 +3,9 @@
 from typing import Any
 
 import flask
-import pyarrow as pa
 
 from screening.api.export import results_of
-from screening.api.filters import Filters
+from screening.api.filters import Filters, column_named
 from screening.api.listing import Listing
 from screening.api.views import check_table
 from screening.report.page.answers import (
@@ -33,7 +32,9 @@ _ON_A_PAGE = 50
 @routes.get("/compounds")
 def compounds() -> Any:
     flask.g.template = "compounds.html"
-    listing = site().listing("compounds", field("text"), Filters.parse(filters(), [site().lake.catalog]))
+    catalogs = [site().lake.catalog]
+    order = field("sort") and column_named(field("sort"), catalogs), bool(field("falling"))
+    listing = site().listing("compounds", field("text"), Filters.parse(filters(), catalogs), *order)
     if field("download") == "spectra":
         return download("spectra.msp", as_msp(results_of(listing.lake, each) for each in listing.tables()))
     if field("download"):
@@ -69,5 +70,5 @@ def structure(width: int, height: int) -> Any:
 def _leaf(listing: Listing) -> dict[str, Any]:
     last = max(-(-listing.count // _ON_A_PAGE), 1)
     number = min(max(number_field("page", int) or 1, 1), last)
-    lines = pa.concat_tables(listing.tables((number - 1) * _ON_A_PAGE, number * _ON_A_PAGE))
+    lines = listing.page((number - 1) * _ON_A_PAGE, number * _ON_A_PAGE)
     return {"lines": lines.to_pylist(), "count": listing.count, "number": number, "last": last}

@@ -15,9 +15,9 @@ from screening.api.search import hit_tables
 from screening.chem.formulas import MZ_COLUMNS
 from screening.cims.peaks.lists import parse_peaks
 from screening.errors import ScreeningError
+from screening.formats.compounds.recognition import looks_like_structure
 from screening.formats.spectra import parse_spectra
-from screening.report.hits import Mirror, SpectrumHits, check_count
-from screening.report.html import mirror_svg
+from screening.report.hits import Mirror, SpectrumHits, Stored, check_count
 from screening.report.page.answers import (
     answer,
     as_csv,
@@ -29,6 +29,7 @@ from screening.report.page.answers import (
     image,
     number_field,
     page,
+    pasted,
     site,
 )
 from screening.report.peaks import PeakHits, check_peak_count, listed_per_ion
@@ -54,7 +55,7 @@ def spectra() -> Any:
     lake, scan_range, top = site().lake, field("scan_range") or None, number_field("top", int)
     if (top or 0) > _MOST_HITS:
         raise ScreeningError(f"The page lists up to {_MOST_HITS} hits a query: use `screening search --top` for more.")
-    parsed = parse_spectra(flask.request.values["spectra"], field("source") or "pasted text")
+    parsed = parse_spectra(pasted("spectra"), field("source") or "pasted text")
     check_count(len(parsed), top or 10)
     queries = list(read_queries(parsed))
     options: dict[str, Any] = {name: number_field(name, float) for name in ("ppm", "ri_window")} | filters()
@@ -73,7 +74,7 @@ def mirror(row: int, low: int, high: int) -> Any:
     query = Sticks.of(np.bincount(peaks[:, 0], peaks[:, 1], MZ_COLUMNS)[:MZ_COLUMNS])
     if row >= site().lake.catalog.length or "ei" not in site().stages:
         flask.abort(404)
-    return image(mirror_svg(Mirror(query, (low, high), site().lake, row)))
+    return image(Mirror(query, (low, high), Stored(site().lake), row).svg())
 
 
 @routes.route("/peaks", methods=["GET", "POST"])
@@ -83,13 +84,16 @@ def peaks() -> Any:
         return download("coverage.csv", as_csv([coverage(site().lake)]))
     if not field("peaks"):
         return page("peaks.html")
-    listed = parse_peaks(flask.request.values["peaks"])
+    listed = parse_peaks(pasted("peaks"))
     check_peak_count(len(listed))
     options: dict[str, Any] = {
         "ppm": number_field("ppm", float),
         "loss": flask.request.values.getlist("loss"),
     } | filters()
-    options |= {"reagent": field("other") or field("reagent"), "rank_by": field("rank_by") or None}
+    options |= {
+        "reagent": re.split("[,;]", field("other").strip(",;") or field("reagent")),
+        "rank_by": field("rank_by") or None,
+    }
     if field("download") == "csv":
         return download("assignments.csv", as_csv(assignments(site().lake, listed, **options)))
     found = assignments(site().lake, listed, top=listed_per_ion(len(listed)), **options)
@@ -99,15 +103,24 @@ def peaks() -> Any:
 @routes.route("/predict", methods=["GET", "POST"])
 def predict() -> Any:
     flask.g.template = "predict.html"
-    if not (structures := field("structures").split()):
+    if not (typed := [each for line in field("structures").splitlines() for each in _named_structures(line)]):
         return page("predict.html")
+    structures, names = map(list, zip(*typed, strict=True))
     with _predicting:
-        view = Compounds.predicted(structures, derivatize=field("derivatize") or None, **_models())
+        view = Compounds.predicted(structures, names, derivatize=field("derivatize") or None, **_models())
     if field("download") == "msp":
         return download("spectra.msp", as_msp(compound.results for compound in view.compounds))
     if field("download") == "curves":
         return download("cross-sections.csv", as_curves(compound.results for compound in view.compounds))
     return answer("predict.html", view, "predictions.html")
+
+
+def _named_structures(line: str) -> list[tuple[str, str]]:
+    """A line holds structures alone, or one and its name."""
+    words = line.split()
+    if all(map(looks_like_structure, words[1:])):
+        return [(word, word) for word in words]
+    return [(words[0], " ".join(words[1:]))]
 
 
 def _models() -> dict[str, Any]:

@@ -16,6 +16,7 @@ import numpy as np
 import waitress
 from werkzeug.exceptions import HTTPException
 
+from screening.api.inventory import inventory_of
 from screening.api.lake import Lake
 from screening.api.search import hit_tables
 from screening.errors import ScreeningError
@@ -26,6 +27,7 @@ from screening.report.spectra import Sticks
 
 HOST = "127.0.0.1"
 LARGEST_REQUEST = 32 << 20
+_WARMED_ROWS = 10_000_000
 _HEADERS = {
     # Inline styles are those of the SVG images.
     "Content-Security-Policy": "default-src 'none'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; "
@@ -93,8 +95,10 @@ def serving(lake: Lake, port: int = 0) -> Iterator[str]:
 
 
 def warm_up(lake: Lake) -> None:
-    """Load the search's machine code and the fonts while the user is still typing."""
+    """Load the search's machine code, the fonts and the lake's formulas while the user is still typing."""
     with suppress(ScreeningError):  # A request will meet it too, and show it.
         if "ei" in lake.catalog.stages:
             next(hit_tables(lake, dict.fromkeys(range(12, 100), 1)))
         Pictures().spectrum(Sticks(np.ones(2)))
+        if lake.catalog.length <= _WARMED_ROWS:
+            inventory_of(lake.library)
