@@ -1,6 +1,6 @@
 """A whole run: ingest, then compute whatever the lake lacks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -27,9 +27,7 @@ from screening.pipeline.settings import stages_of
 from screening.pipeline.stages.cross_sections import CrossSections
 from screening.pipeline.tasks import Work, list_calculations, list_derivatives
 from screening.pipeline.workers import Workers
-
-# Told the step, and how many of its rows are done and in all. The total is None while unknown.
-Progress = Callable[[str, int, int | None], None]
+from screening.progress import Progress
 
 MARKERS_A_TASK = 128  # Of each stage. A lake with no more than this needs no stored counts.
 _CALCULATIONS_AHEAD = 16  # One may take a thousand times as long as the next.
