@@ -71,6 +71,7 @@ _BASE = Chem.MolFromSmarts("[#7;!$(N=O);!$(N#C)]")
 _RESPELLABLE = re.compile(
     r"\[(?:Li|Na|K|Rb|Cs|Ag|Mg|Ca|Sr|Ba|Zn)]|\[(?:[OSPsp]|[Ss]e|As)[@H\d]*\+|\[N\+]#N|N#\[N\+]|\[C(?:H\d?)?\+?]"
 )
+STEREO_MARK = re.compile(r"[@/\\]")
 _CHARGE = re.compile(r"[+-]\d*]")
 _OTHER_CHARGE = re.compile(r"\[(?!N\+]|O-])[^]]*[+-]")
 
@@ -82,6 +83,12 @@ class Spelled(NamedTuple):
     @classmethod
     def of(cls, molecule: Chem.Mol) -> "Spelled":
         return cls(molecule, Chem.MolToSmiles(molecule))
+
+
+class Parent(NamedTuple):
+    molecule: Chem.Mol
+    smiles: str
+    notes: list[str]  # On what was changed.
 
 
 class _Part(NamedTuple):
@@ -99,11 +106,10 @@ def read_part(text: str) -> Spelled | None:
     return molecule and Spelled.of(molecule)
 
 
-def parent_of(pieces: list[Spelled]) -> tuple[Spelled, list[str]]:
-    """The parent of what the pieces make up, and notes on what was changed."""
+def parent_of(pieces: list[Spelled]) -> Parent:
     drawn = sorted((part for piece in pieces for part in _respelled(piece)), key=lambda part: part.smiles)
     if len(drawn) == 1 and _is_neutral(drawn[0].smiles):
-        return drawn[0], []
+        return Parent(*drawn[0], [])
     parts = [_part(each) for each in drawn]
     kept = max(parts, key=lambda part: part.rank)
     if not all(part.smiles == kept.smiles or _accompanies(part, kept) for part in parts):
@@ -117,7 +123,7 @@ def parent_of(pieces: list[Spelled]) -> tuple[Spelled, list[str]]:
         notes.append(f"kept one of {copies} copies")
     if kept.neutralised:
         notes.append("neutralised")
-    return Spelled(kept.molecule, kept.smiles), notes
+    return Parent(kept.molecule, kept.smiles, notes)
 
 
 def _respelled(piece: Spelled) -> list[Spelled]:
@@ -162,5 +168,5 @@ def _part(drawn: Spelled) -> _Part:
         text = Chem.MolToSmiles(uncharged, canonical=False)
         if sorted(_CHARGE.findall(text)) != sorted(_CHARGE.findall(smiles)) and (neutral := read_part(text)):
             (molecule, smiles), neutralised = neutral, True
-    flat = Chem.MolToSmiles(molecule, isomericSmiles=False) if set("@/\\") & set(smiles) else smiles
+    flat = Chem.MolToSmiles(molecule, isomericSmiles=False) if STEREO_MARK.search(smiles) else smiles
     return _Part(molecule, smiles, _RANK.get(flat, _COMPOUND_RANK), neutralised)

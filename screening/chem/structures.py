@@ -1,13 +1,14 @@
 """From a user's SMILES, InChI or molblock to one neutral molecule and its identifiers."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 from rdkit import Chem, rdBase
 from rdkit.Chem import rdinchi, rdMolDescriptors
 from rdkit.Chem.MolStandardize import rdMolStandardize
 
-from screening.chem.parents import Spelled, parent_of, read_part
+from screening.chem.parents import STEREO_MARK, Parent, Spelled, parent_of, read_part
 from screening.errors import Rejected
 
 MOST_ATOMS = 1_000
@@ -48,43 +49,72 @@ class Structure(NamedTuple):
 
 def standardise(text: str | None) -> Structure:
     """Raise `Rejected` if the text does not describe one neutral molecule, a salt or a solvate of one."""
+    (structure,) = standardise_each([text])
+    if isinstance(structure, Rejected):
+        raise structure
+    return structure
+
+
+def standardise_each(texts: Iterable[str | None]) -> list[Structure | Rejected]:
+    """All take one step before any takes the next, so that RDKit's code for it stays in the processor's cache."""
+    items: list[Any] = list(texts)
+    steps: list[Callable[[Any], Any]] = [_read, _spelled, _definite, parent_of, _keyed, _described]
     with rdBase.BlockLogs():
-        parts = _parts_of_salt(text or "") or [Spelled.of(_checked_size(_parse(text or "")))]
-        smiles = ".".join(part.smiles for part in parts)
-        if not smiles:
-            raise Rejected("no structure")
-        if "*" in smiles or "~" in smiles:
-            raise Rejected("not one definite structure: it has a wildcard atom or bond")
-        if _ATOM_MAP.search(smiles):
-            parts = [Spelled.of(_parse(_ATOM_MAP.sub("]", smiles)))]
-            smiles = parts[0].smiles
-        if smiles == "[HH]":
-            parts = [Spelled(_parse("[H][H]"), "[H][H]")]
-        if "." in smiles and (salt := _HALIDES.fullmatch(smiles)) and smiles.count("-") == int(salt[2]):
-            halides = "".join(f"({halide})" for halide in re.findall(r"(\w+)-", smiles))
-            parts = [Spelled.of(_parse(f"[{salt[1]}]{halides}"))]
-        (molecule, smiles), notes = parent_of(parts)
-        return Structure(
-            smiles,
-            rdinchi.MolToInchiKey(molecule, "-AuxNone") or None,
-            rdMolDescriptors.CalcMolFormula(molecule, separateIsotopes=True),
-            round(round(rdMolDescriptors.CalcExactMolWt(molecule), 10), 6),  # Or atom order would break a tie.
-            "; ".join(notes) or None,
-        )
+        for step in steps:
+            for place, item in enumerate(items):
+                try:
+                    items[place] = item if isinstance(item, Rejected) else step(item)
+                except Rejected as reason:
+                    items[place] = reason.with_traceback(None)
+    return items
 
 
-def _parts_of_salt(text: str) -> list[Spelled]:
-    """Read apart, which spares reading the parent twice. Empty unless each is a SMILES by itself."""
-    if "." not in text or len(text) > MOST_ATOMS or not _DOTTED.fullmatch(text):
-        return []
-    parts = [read_part(each) for each in text.split(".")]
-    return [part for part in parts if part] if all(parts) else []
-
-
-def _checked_size(molecule: Chem.Mol) -> Chem.Mol:
-    if molecule.GetNumAtoms() > MOST_ATOMS:
+def _read(text: str | None) -> Chem.Mol | list[Spelled]:
+    """A salt's parts are read apart if each is a SMILES by itself, which spares reading the parent twice."""
+    if text and "." in text and len(text) <= MOST_ATOMS and _DOTTED.fullmatch(text):
+        parts = [read_part(each) for each in text.split(".")]
+        if all(parts):
+            return [part for part in parts if part]
+    if (molecule := _parse(text or "")).GetNumAtoms() > MOST_ATOMS:
         raise Rejected(f"too large: over {MOST_ATOMS:,} atoms")
     return molecule
+
+
+def _spelled(read: Chem.Mol | list[Spelled]) -> list[Spelled]:
+    return read if isinstance(read, list) else [Spelled.of(read)]
+
+
+def _definite(pieces: list[Spelled]) -> list[Spelled]:
+    smiles = ".".join(piece.smiles for piece in pieces)
+    if not smiles:
+        raise Rejected("no structure")
+    if "*" in smiles or "~" in smiles:
+        raise Rejected("not one definite structure: it has a wildcard atom or bond")
+    if _ATOM_MAP.search(smiles):
+        return _definite([Spelled.of(_parse(_ATOM_MAP.sub("]", smiles)))])
+    if smiles == "[HH]":
+        return [Spelled(_parse("[H][H]"), "[H][H]")]
+    if "." in smiles and (salt := _HALIDES.fullmatch(smiles)) and smiles.count("-") == int(salt[2]):
+        halides = "".join(f"({halide})" for halide in re.findall(r"(\w+)-", smiles))
+        return [Spelled.of(_parse(f"[{salt[1]}]{halides}"))]
+    return pieces
+
+
+def _keyed(parent: Parent) -> tuple[Parent, str]:
+    # Where no geometry is stated, the standard key is the same without looking for any.
+    options = "-AuxNone" if STEREO_MARK.search(parent.smiles) else "-AuxNone -SNon"
+    return parent, rdinchi.MolToInchiKey(parent.molecule, options)
+
+
+def _described(keyed: tuple[Parent, str]) -> Structure:
+    (molecule, smiles, notes), inchikey = keyed
+    return Structure(
+        smiles,
+        inchikey or None,
+        rdMolDescriptors.CalcMolFormula(molecule, separateIsotopes=True),
+        round(round(rdMolDescriptors.CalcExactMolWt(molecule), 10), 6),  # Or atom order would break a tie.
+        "; ".join(notes) or None,
+    )
 
 
 def read_molecule(smiles: str) -> Chem.Mol:

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rdkit import Chem
 
-from screening.chem.structures import standardise
+from screening.chem.structures import standardise, standardise_each
 from screening.errors import Rejected
 
 
@@ -145,3 +145,22 @@ def test_a_salt_is_the_same_wherever_its_dots_stand(salt):
 def test_a_formula_is_called_one(formula):
     with pytest.raises(Rejected, match="for a formula, give the structure"):
         standardise(formula)
+
+
+def test_a_batch_gives_each_row_what_it_would_get_alone():
+    texts = ["CCO", None, "C(", "C*", "[Na+].CC(=O)[O-]", "CC.CCC", "C/C=C/C", "[CH3:1]O", "C[N+](C)(C)C"]
+
+    def alone(text):
+        try:
+            return standardise(text)
+        except Rejected as reason:
+            return str(reason)
+
+    together = [str(each) if isinstance(each, Rejected) else each for each in standardise_each(texts)]
+    assert together == list(map(alone, texts))
+    assert sum(isinstance(each, str) for each in together) == 5
+
+
+@pytest.mark.parametrize("smiles", ["CC(N)C(=O)O", "C[C@H](N)C(=O)O", "CC=CC", "C/C=C\\C", "C1=CCCCCCC1", "[2H]C(C)O"])
+def test_the_key_is_the_standard_one(smiles):
+    assert standardise(smiles).inchikey == Chem.MolToInchiKey(Chem.MolFromSmiles(smiles))

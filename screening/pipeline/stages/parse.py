@@ -16,15 +16,11 @@ class Parse(Stage):
     reads_input = True
 
     def compute(self, rows: pa.Table) -> Columns:
-        from screening.chem.structures import Structure, standardise
+        from screening.chem.structures import Structure, standardise_each
 
-        structures, reasons = [], list[str | None]()
-        for text in rows["input"].to_pylist():
-            try:
-                structures.append(standardise(text))
-                reasons.append(None)
-            except Rejected as reason:
-                reasons.append(str(reason))
+        outcomes = standardise_each(rows["input"].to_pylist())
+        reasons = [str(each) if isinstance(each, Rejected) else None for each in outcomes]
+        structures = [each for each in outcomes if isinstance(each, Structure)]
         parsed = rows.filter([reason is None for reason in reasons])
         found = {name: [getattr(structure, name) for structure in structures] for name in Structure._fields}
         given = dict(zip(parsed.column_names, parsed.columns, strict=True))
