@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from screening.chem.formulas import BASE_PEAK, mass_of
 from screening.chem.isotopologues import cation_peaks
 from screening.errors import ScreeningError
+from screening.formats.lxcat import LXCAT_FORMATS
 from screening.formats.output import format_of
 from screening.formats.spectra import SPECTRUM_FORMATS, Spectra, write_spectra
 from screening.formats.strings import TEXT, concatenated, grouped
@@ -50,7 +51,7 @@ class Results:
         if name == "rejects":
             return self.table(name)
         if name != "spectra":
-            joined = self.joined(name, ["row", "id", "smiles"])
+            joined = self.joined(name, ["row", "id", "name", "smiles"])
             if name == "ions" and "cross-sections" in self.settings:
                 return _with_appearance_energies(joined, self.table("channels"))
             return joined
@@ -101,11 +102,15 @@ def _with_appearance_energies(ions: pa.Table, channels: pa.Table) -> pa.Table:
     """Null where the ion is no channel, as when the user's own spectrum lacks it."""
     formulas = pc.unique(channels["formula"])
 
-    def keys(table: pa.Table) -> pa.Array:
-        which = pc.index_in(table["formula"], formulas).cast(pa.int64())
-        return pc.add(pc.multiply(table["row"], len(formulas)), which)
+    def keys(table: pa.Table) -> NDArray[np.int64]:
+        which = pc.index_in(table["formula"], formulas).fill_null(len(formulas))
+        return table["row"].to_numpy() * (len(formulas) + 1) + which.to_numpy()
 
-    found = channels["appearance_energy_ev"].take(pc.index_in(keys(ions), keys(channels)))
+    # Both tables are in row order, so sorting and searching stay in the cache, as a hash table would not.
+    wanted, known = keys(ions), np.append(keys(channels), np.iinfo(np.int64).max)
+    order = known.argsort()
+    at = order[np.searchsorted(known[order], wanted)]
+    found = channels["appearance_energy_ev"].take(pa.array(at, mask=known[at] != wanted))
     return ions.append_column(channels.field("appearance_energy_ev"), found)
 
 
@@ -127,7 +132,7 @@ def write_results(
     """Write in the format of the extension, and return the number of records. "-" is standard output."""
     name = check_table(table or "spectra")
     to_stream = ".csv" if table else ".msp"
-    kind = to_stream if out == "-" else format_of(out, [*SPECTRUM_FORMATS, *TABLE_FORMATS], None)
+    kind = to_stream if out == "-" else format_of(out, [*SPECTRUM_FORMATS, *TABLE_FORMATS, *LXCAT_FORMATS], None)
     if kind in SPECTRUM_FORMATS:
         if name != "spectra":
             raise ScreeningError(f"A {kind} file holds spectra: write the {name} table to .csv or .parquet.")

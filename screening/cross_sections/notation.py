@@ -4,12 +4,12 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping
-from functools import lru_cache
 
 from screening.chem.elements import SYMBOLS
 from screening.chem.formulas import atoms_of
 
-_FORMULA = re.compile(r"([A-Z][a-z]?([1-9]\d{0,2})?)+")
+FORMULA = re.compile(r"([A-Z][a-z]?([1-9]\d{0,2})?)+")
+RING = "c-"  # As in c-C4F8.
 _KNOWN = {*SYMBOLS, "D"}
 _TERM = re.compile(r"\s*(\d{0,2})\s*([A-Za-z][A-Za-z0-9]*)\s*")
 # IUPAC's order for compounds without carbon, which gives SiH4, NH3, H2O and SF6. Metals come before all of these.
@@ -19,7 +19,7 @@ _CUSTOMARY = {"HO": "OH"}
 
 def composition(formula: str) -> Counter[str] | None:
     """The atoms of a plain formula in any order, such as CH3OH; None for other text."""
-    if not _FORMULA.fullmatch(formula):
+    if not FORMULA.fullmatch(formula):
         return None
     atoms = Counter[str]()
     for symbol, count in atoms_of(formula):
@@ -32,11 +32,10 @@ def stored_form(atoms: Mapping[str, int]) -> str:
     return _spelled(atoms, sorted(atoms, key=lambda symbol: (symbol != "C", symbol != "H", symbol)))
 
 
-@lru_cache(maxsize=100_000)
 def customary(formula: str) -> str:
     """A stored formula as solver files have it: SF6 for F6S."""
-    atoms = composition(formula)
-    if not atoms or "C" in atoms:
+    has_carbon = formula[:1] == "C" and not formula[1:2].islower()
+    if has_carbon or not (atoms := composition(formula)):
         return formula
     text = _spelled(atoms, sorted(atoms, key=lambda symbol: _INORGANIC.index(symbol) if symbol in _INORGANIC else -1))
     return _CUSTOMARY.get(text, text)

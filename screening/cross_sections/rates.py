@@ -10,17 +10,26 @@ _CHARGE_PER_MASS = 1.75882001e11  # The electron's, in C/kg.
 
 
 def maxwellian_rates(
-    energies: NDArray[np.float64], sigma_a2: NDArray[np.float64], temperatures: NDArray[np.float64] = TEMPERATURES_EV
+    start: NDArray[np.int64],
+    energies: NDArray[np.float64],
+    sigma_a2: NDArray[np.float64],
+    temperatures: NDArray[np.float64] = TEMPERATURES_EV,
 ) -> NDArray[np.float64]:
-    """In m³/s, for each line of `sigma_a2` and each temperature.
+    """In m³/s, for each curve and temperature. Curve i has the points start[i]:start[i + 1], and starts at zero.
 
-    The integral is exact for straight lines between the points, which is how a solver reads them.
+    The integral is exact for straight lines between the points, which is how a solver reads them. By parts, twice, it
+    is a sum over the changes of slope, less what would lie beyond the last point.
     """
-    energy = energies[:, None]
+    from scipy.sparse import csr_array
+
+    last = start[1:] - 1
+    slopes = np.diff(sigma_a2, append=0) / np.diff(energies, append=0)
+    slopes[last] = 0
+    distinct, which = np.unique(energies, return_inverse=True)
+    energy = distinct[:, None]
     tail = temperatures * np.exp(-energy / temperatures)
-    # The integrals of E exp(-E/T) and of E² exp(-E/T) over each interval.
-    first = -np.diff(tail * (energy + temperatures), axis=0)
-    second = -np.diff(tail * (energy**2 + 2 * energy * temperatures + 2 * temperatures**2), axis=0)
-    slope = np.diff(sigma_a2) / np.diff(energies)
-    integral = sigma_a2[..., :-1] @ first + slope @ (second - energy[:-1] * first)
+    # E exp(-E/T), integrated from each energy upwards.
+    once, twice = tail * (energy + temperatures), tail * temperatures * (energy + 2 * temperatures)
+    bends = csr_array((np.diff(slopes, prepend=0), which, start), (len(last), len(distinct)))
+    integral = bends @ twice - sigma_a2[last, None] * once[which[last]]
     return np.sqrt(8 * _CHARGE_PER_MASS / np.pi) * temperatures**-1.5 * integral * M2_PER_A2

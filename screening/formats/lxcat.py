@@ -6,9 +6,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from screening.errors import ScreeningError
+from screening.formats.arrays import number_array
+from screening.formats.strings import TEXT, concatenated
 from screening.formats.text import FilePath, broken, open_bytes
 
 LXCAT_FORMATS = (".txt", ".lxcat", ".dat")
@@ -17,30 +21,65 @@ IONIZATION = "IONIZATION"
 
 _KEYWORD = re.compile(rb"(?:\xef\xbb\xbf)?\s*(ELASTIC|EFFECTIVE|MOMENTUM|EXCITATION|ROTATION|ATTACHMENT|IONIZATION)\s*")
 _DASHES = "-" * 29
+_LONGEST_COMMENT = 240
+
+# A number such as 1.234567e-20 is three words of four characters, which are looked up.
+_HEADS = np.array([b"%.2f" % (digits / 100) for digits in range(1000)])
+_TAILS = np.array([b"%04d" % digits for digits in range(10_000)])
+_EXPONENTS = np.array([b"e%+03d" % power for power in range(-99, 100)])
+_SCALES = 10.0 ** (6 - np.arange(-99, 100))
+_POINT = b" 0.000000e+00\t0.000000e+00\n"
 
 
-class Ionization(NamedTuple):
-    products: str  # Such as "CF3^+ + F".
-    threshold: float
-    comments: Sequence[str]
-    energies: NDArray[np.float64]
-    sigma_m2: NDArray[np.float64]
+def ionization_blocks(
+    target: pa.Array,
+    products: pa.Array,
+    comments: pa.Array,
+    start: NDArray[np.int64],
+    energies: NDArray[np.float64],
+    sigma_m2: NDArray[np.float64],
+) -> pa.Array:
+    """Each block's text, after an empty line. `products` are such as "CF3^+ + F", and `comments` whole lines.
 
-    def block(self, target: str) -> str:
-        lines = [
-            IONIZATION,
-            f"{target} -> {self.products}",
-            f" {self.threshold:.6e}",
-            f"SPECIES: e / {target}",
-            f"PROCESS: E + {target} -> E + E + {self.products.replace('^', '')}, Ionization",
-            f"PARAM.:  E = {self.threshold:g} eV",
-            *(f"COMMENT: {_harmless(comment)}" for comment in self.comments),
-            "COLUMNS: Energy (eV) | Cross section (m2)",
-            _DASHES,
-            *map(" %.6e\t%.6e".__mod__, zip(self.energies.tolist(), self.sigma_m2.tolist(), strict=True)),
-            _DASHES,
-        ]
-        return "\n".join(lines) + "\n"
+    Block i has the points start[i]:start[i + 1], and the first of them is its threshold.
+    """
+    points = np.tile(np.frombuffer(_POINT, np.uint8), (len(energies), 1))
+    _write_numbers(energies, points[:, 1:13])
+    _write_numbers(sigma_m2, points[:, 14:26])
+    return concatenated(
+        *("\nIONIZATION\n", target, " -> ", products, "\n"),
+        _texts(points[start[:-1], :13], np.arange(len(start))),
+        *("\nSPECIES: e / ", target),
+        *("\nPROCESS: E + ", target, " -> E + E + ", pc.replace_substring(products, "^", ""), ", Ionization"),
+        *("\nPARAM.:  E = ", number_array(energies[start[:-1]]).cast(TEXT), " eV\n"),
+        comments,
+        f"COLUMNS: Energy (eV) | Cross section (m2)\n{_DASHES}\n",
+        _texts(points, start),
+        f"{_DASHES}\n",
+    )
+
+
+def comment_lines(texts: pa.Array) -> pa.Array:
+    """Each as one short line of ASCII, without the dashes that start a table. A null stays null."""
+    if pc.any(pc.match_substring_regex(texts, "[^ -~]|-----")).as_py():
+        for pattern, harmless in (r"\s+", " "), ("[^ -~]", "?"), ("-{5,}", "-"):
+            texts = pc.replace_substring_regex(texts, pattern, harmless)
+    short = pc.binary_slice(texts.cast(pa.large_binary()), 0, _LONGEST_COMMENT).view(TEXT)
+    return concatenated("COMMENT: ", short, "\n")
+
+
+def _write_numbers(values: NDArray[np.float64], out: NDArray[np.uint8]) -> None:
+    """As "%.6e" would, twenty times as fast. What is below 1e-99 is written as zero."""
+    is_zero = values < 1e-99
+    # What rounds up to the next power of ten counts as that power.
+    power = (np.log10(np.where(is_zero, 1, values * (1 + 5.001e-8))) + 99).astype(np.intp)
+    head, tail = np.divmod(np.rint(values * _SCALES[power]).astype(np.int32), 10_000)
+    words = out.view("S4")
+    words[:, 0], words[:, 1], words[:, 2] = _HEADS[head], _TAILS[tail], _EXPONENTS[power]
+
+
+def _texts(lines: NDArray[np.uint8], start: NDArray[np.int64]) -> pa.Array:
+    return pa.LargeStringArray.from_buffers(len(start) - 1, pa.py_buffer(start * lines.shape[1]), pa.py_buffer(lines))
 
 
 class Block(NamedTuple):
@@ -71,13 +110,12 @@ class CrossSectionSet:
     def targets(self) -> list[str]:
         return list(dict.fromkeys(block.target for block in self.blocks))
 
-    def with_ionization(self, new: Mapping[str, Sequence[Ionization]]) -> bytes:
+    def with_ionization(self, new: Mapping[str, Sequence[str]]) -> bytes:
         """These targets' new blocks stand where their first ionization block stood, or else after their last block."""
         lines = self.lines.copy()
         ending = b"\r\n" if lines[0].endswith(b"\r\n") else b"\n"
-        for target, processes in new.items():
-            text = "\n".join(process.block(target) for process in processes)
-            added = text.encode(errors="surrogateescape").replace(b"\n", ending)
+        for target, blocks in new.items():
+            added = "".join(blocks).removeprefix("\n").encode().replace(b"\n", ending)
             own = [block for block in self.blocks if block.target == target]
             old = [block for block in own if block.kind == IONIZATION]
             for block in old:
@@ -104,8 +142,3 @@ def _blocks(lines: list[bytes], source: str) -> Iterator[Block]:
             kind = None
     if kind:
         raise broken(source, start + 1, f"the {kind} block has no table between two lines of dashes. Complete it")
-
-
-def _harmless(text: str) -> str:
-    """One short line of ASCII, without the dashes that start a table."""
-    return re.sub("-{5,}", "-", " ".join(text.encode("ascii", "replace").decode().split()))[:240]

@@ -1,5 +1,7 @@
 """Building the text of a file from whole columns."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -30,6 +32,12 @@ def grouped(texts: pa.Array, start: np.ndarray) -> pa.Array:
     """Rows `start[i]:start[i + 1]` as one row each, without a copy."""
     starts = pa.py_buffer(row_starts(texts)[start])
     return pa.LargeStringArray.from_buffers(len(start) - 1, starts, texts.buffers()[2])
+
+
+def mapped(function: Callable[[str], str], texts: pa.Array) -> pa.Array:
+    """The function is called once for each distinct text."""
+    encoded = texts.dictionary_encode()
+    return text_array(list(map(function, encoded.dictionary.to_pylist()))).cast(TEXT).take(encoded.indices)
 
 
 def without_nan(column: pa.Array) -> pa.Array:

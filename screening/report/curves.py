@@ -36,7 +36,7 @@ def draw_curves(axes: "Axes", results: "Results", row: int) -> None:
         axes.axvspan(_TRUSTED_EV, total.energies[-1], color=FAINT, alpha=0.12, linewidth=0)
         axes.set(xscale="log", xlabel="Electron energy (eV). Shaded: multiple ionization matters, and is left out")
         axes.set_xticks(_TICKS_EV, map(str, _TICKS_EV))
-        axes.tick_params(which="minor", labelbottom=False)
+        axes.minorticks_off()
         axes.set(xlim=(0.85 * total.threshold, total.energies[-1]), ylim=(0, None), ylabel="Cross section (Å²)")
         axes.legend(frameon=False, fontsize=9, loc="upper left", bbox_to_anchor=(1, 1))
         tidy(axes)

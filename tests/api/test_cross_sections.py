@@ -11,7 +11,7 @@ import zarr
 from lxcat_data_parser import CrossSectionSet
 
 import screening
-from screening.api.cross_sections.writing import Wanted, write_curves
+from screening.api.cross_sections.writing import Wanted, curve_table, write_curves
 from screening.api.predict import predictions
 from screening.cross_sections.grid import ENERGIES_EV
 from screening.errors import ScreeningError
@@ -188,6 +188,43 @@ def test_the_smiles_of_methanol_is_not_carbon_monoxide(tmp_path):
     pieces = predictions({"id": ["CO"], "smiles": ["CO"]}, make_job(stages="cross-sections"))
     with pytest.raises(ScreeningError, match="No species"):
         write_curves(pieces, tmp_path / "merged.txt", Wanted(merge_into=made_up_set(tmp_path / "set.txt", "CO")))
+
+
+def predicted(compounds, **settings):
+    columns = {"name": list(compounds), "smiles": list(compounds.values())}
+    return predictions(columns, make_job(stages="cross-sections", **settings))
+
+
+def test_a_target_keeps_the_users_spelling_of_its_formula(tmp_path):
+    compounds = {"COF2": "O=C(F)F", "c-C3H6": "C1CC1", "sulfur hexafluoride": "FS(F)(F)(F)(F)F", "CF2": "FCF"}
+    write_curves(predicted(compounds), tmp_path / "a.txt", Wanted())
+    assert [each["product"] for each in parsed(tmp_path / "a.txt")] == ["COF2^+", "c-C3H6^+", "SF6^+", "CH2F2^+"]
+
+
+def test_a_radical_typed_without_brackets_is_pointed_out(tmp_path, caplog):
+    pieces = predicted({"CF2": "FCF", "OH": "O", "F": "[F]", "CO": "CO"})
+    cautions = [f"named {a}, but the structure is {b}" for a, b in (("CF2", "CH2F2"), ("OH", "H2O"), ("CO", "CH4O"))]
+    for out, merge_into in ("a.csv", None), ("a.txt", made_up_set(tmp_path / "set.txt", "CF2", "OH", "F", "CO")):
+        caplog.clear()
+        with caplog.at_level(logging.WARNING, "screening"):
+            write_curves(pieces, tmp_path / out, Wanted(merge_into=merge_into))
+        assert "; ".join(cautions) in caplog.text
+    assert "Unchanged: CF2, OH, CO." in caplog.text
+    notes = pd.read_csv(tmp_path / "a.csv").groupby("name", sort=False)["note"].first()
+    assert notes.dropna().tolist() == cautions
+
+
+@pytest.mark.parametrize("rates", [False, True])
+def test_a_missing_channel_has_one_row_and_no_block(tmp_path, rates):
+    species = [{"smiles": "N", "spectrum": {"NH3+": 3, "NH2+": 1}, "thresholds": {"NH+": 12, "NH2+": 15}}]
+    pieces = predicted({"NH3": "N", "Ar": "[Ar]"}, species=species)
+    table = curve_table(pieces[0], Wanted("conserving", rates)).to_pandas()
+    empty = table[table["rate_m3_s" if rates else "sigma_a2"].isna()]
+    assert list(empty["ion"]) == ["NH+", "H+"] == list(table["ion"][table["note"].notna()])
+    assert write_curves(pieces, tmp_path / "a.txt", Wanted("conserving")) == 3
+    assert ["NH+ is missing" in each["comment"] for each in parsed(tmp_path / "a.txt")] == [True, True, False]
+    ions = pieces[0].view("ions").to_pandas().set_index("formula")["appearance_energy_ev"]
+    assert (ions["H2N"], np.isnan(ions["N"])) == (15, True)
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,21 @@
 import numpy as np
+import pyarrow as pa
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from screening.errors import ScreeningError
-from screening.formats.lxcat import CrossSectionSet, Ionization
+from screening.formats.lxcat import CrossSectionSet, comment_lines, ionization_blocks
 
-NEW = Ionization("X^+", 12.5, ["1\nIONIZATION\n------ µ"], np.array([12.5, 20]), np.array([0, 1e-20]))
+
+def written(comment="", sigma=(0, 1e-20)):
+    target, products, comments = (pa.array([text], pa.large_string()) for text in ("X", "X^+ + Y", comment))
+    energies = 12.5 + np.arange(len(sigma))
+    start = np.array([0, len(sigma)])
+    return ionization_blocks(target, products, comment_lines(comments), start, energies, np.array(sigma))[0].as_py()
+
+
+NEW = written()
 
 
 def block(kind, target):
@@ -25,7 +36,7 @@ def test_only_the_targets_ionization_changes(tmp_path, ending):
     between = block("IONIZATION", "X* -> X^+") + block("ATTACHMENT", "X")
     users = read(tmp_path, saved(before, block("IONIZATION", "X->X^+"), between, block("IONIZATION", "X")))
     assert users.targets == ["X", "X*"]
-    assert users.with_ionization({"X": [NEW]}) == saved(before, NEW.block("X"), between)
+    assert users.with_ionization({"X": [NEW]}) == saved(before, NEW[1:], between)
 
 
 def test_a_species_without_ionization_gains_it(tmp_path):
@@ -35,7 +46,25 @@ def test_a_species_without_ionization_gains_it(tmp_path):
 
 
 def test_a_comment_stays_one_line():
-    assert "\nCOMMENT: 1 IONIZATION - ?\n" in NEW.block("X")
+    assert "\nCOMMENT: 1 IONIZATION - ?\n" in written("1\nIONIZATION\n------ µ")
+
+
+def test_a_block_has_its_process_and_threshold():
+    assert NEW.splitlines()[1:7] == [
+        *("IONIZATION", "X -> X^+ + Y", " 1.250000e+01", "SPECIES: e / X"),
+        *("PROCESS: E + X -> E + E + X+ + Y, Ionization", "PARAM.:  E = 12.5 eV"),
+    ]
+
+
+@given(st.floats(0, 1e4))
+@example(9.9999995)
+@example(9.9999994e-21)
+@example(1e-20)
+@example(1e-99)
+def test_numbers_have_seven_right_digits(value):
+    text = written(sigma=(0, value)).splitlines()[-2].split("\t")[1]
+    assert text == f"{float(text):.6e}"
+    assert float(text) == pytest.approx(value, 5.002e-7, 1e-99)
 
 
 @pytest.mark.parametrize(

@@ -7,23 +7,26 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from screening.api.cross_sections.reading import PARTIAL, TOTAL, Curves, read_curves, warning_of_omissions
+from screening.api.cross_sections.batches import Batch
+from screening.api.cross_sections.exported import exported
+from screening.api.cross_sections.labels import CAUTIONS, PARTIAL, TOTAL
+from screening.api.cross_sections.lxcat import write_lxcat
+from screening.api.cross_sections.merging import write_merged
 from screening.cross_sections.partials import CONSERVING, FORMS
 from screening.cross_sections.rates import TEMPERATURES_EV, maxwellian_rates
 from screening.errors import ScreeningError
 from screening.formats.lxcat import LXCAT_FORMATS
 from screening.formats.output import STDOUT, format_of
+from screening.formats.strings import concatenated, null_where
 from screening.formats.tables import TABLE_FORMATS, write_table
 from screening.formats.text import extension
 
 if TYPE_CHECKING:
     from screening.api.views import Results
 
-_COMPOUNDS_A_TABLE = 256  # Their partial curves have about a million points.
-_LABELS = pa.schema(
-    [("row", pa.int64()), *((name, pa.string()) for name in ("id", "smiles", "ion", "note")), ("threshold_ev", "f8")]
-)
+_LABELS = ["row", "id", "name", "smiles", "ion", "threshold_ev", "note"]
 
 
 @dataclass(frozen=True)
@@ -63,8 +66,6 @@ class Wanted:
 
 def write_curves(pieces: Iterable["Results"], out: str | Path, wanted: Wanted, overwrite: bool = False) -> int:
     """Write an LXCat file or a table, as the extension says. Return the number of curves, or of the table's rows."""
-    from screening.api.cross_sections.lxcat import write_lxcat, write_merged
-
     if wanted.merge_into:
         return write_merged(pieces, wanted.merge_into, out, wanted.form, overwrite)
     if extension(out) in LXCAT_FORMATS:
@@ -79,34 +80,34 @@ def curve_table(results: "Results", wanted: Wanted) -> pa.Table:
 
 def _tables(pieces: Iterable["Results"], wanted: Wanted) -> Iterator[pa.Table]:
     """At least one, so that even an empty export has its columns."""
-    some: list[Curves] = []
-    with warning_of_omissions(wanted.form) as chosen:
-        for piece in pieces:
-            for each in filter(chosen, read_curves(piece, wanted.form)):
-                some.append(each)
-                if len(some) == _COMPOUNDS_A_TABLE:
-                    yield _table(some, wanted)
-                    some = []
-    yield _table(some, wanted)
+    across, value = ("temperature_ev", "rate_m3_s") if wanted.rates else ("energy_ev", "sigma_a2")
+    texts = [(name, pa.string()) for name in ("id", "name", "smiles", "ion")]
+    numbers = [(name, pa.float64()) for name in ("threshold_ev", across, value)]
+    schema = pa.schema([("row", pa.int64()), *texts, *numbers, ("note", pa.string())])
+    yield schema.empty_table()
+    for batch in exported(pieces, wanted.form):
+        lines = batch.wanted
+        start, points = np.unique(lines.start), (lines.energies, lines.sigma)
+        if wanted.rates:
+            rates = maxwellian_rates(start, *points)
+            start, points = (
+                np.arange(len(start)) * rates.shape[1],
+                (np.tile(TEMPERATURES_EV, len(rates)), rates.ravel()),
+            )
+        counts = np.ones(len(lines.owner), np.int64)
+        counts[~lines.is_missing] = np.diff(start)
+        gaps = start[np.cumsum(~lines.is_missing)[lines.is_missing]]
+        table = (
+            _labels(batch).cast(pa.schema(map(schema.field, _LABELS))).take(np.repeat(np.arange(len(counts)), counts))
+        )
+        for name, values in zip((across, value), points, strict=True):
+            table = table.append_column(name, pa.array(np.insert(values, gaps, np.nan), from_pandas=True))
+        yield table.select(schema.names)
 
 
-def _table(compounds: list[Curves], wanted: Wanted) -> pa.Table:
-    labels, across, values = [], [np.empty(0)], [np.empty(0)]
-    for each in compounds:
-        for curve in [*each.channels, *each.missing] if wanted.form else [each.total]:
-            note = "; ".join(filter(None, [curve.note, *each.cautions])) or None
-            labels.append((each.row, each.id, each.smiles, curve.ion, note, curve.threshold))
-            if not len(curve.energies):
-                x, y = np.full((2, 1), np.nan)
-            elif wanted.rates:
-                x, y = TEMPERATURES_EV, maxwellian_rates(curve.energies, curve.sigma)
-            else:
-                x, y = curve.energies, curve.sigma
-            across.append(x)
-            values.append(y)
-    table = pa.Table.from_pylist([dict(zip(_LABELS.names, label, strict=True)) for label in labels], _LABELS)
-    table = table.take(np.repeat(np.arange(len(labels)), list(map(len, across[1:]))))
-    names = ("temperature_ev", "rate_m3_s") if wanted.rates else ("energy_ev", "sigma_a2")
-    for name, parts in zip(names, (across, values), strict=True):
-        table = table.append_column(name, pa.array(np.concatenate(parts), from_pandas=True))
-    return table.select(["row", "id", "smiles", "ion", "threshold_ev", *names, "note"])
+def _labels(batch: Batch) -> pa.Table:
+    labels, compounds = batch.wanted.labels, batch.compounds.select([*_LABELS[:4], *CAUTIONS]).take(batch.wanted.owner)
+    remarks = [concatenated("; ", each) for each in (labels["note"], *compounds.select(CAUTIONS).columns)]
+    note = pc.ascii_ltrim(concatenated(*remarks, nulls="replace"), "; ")
+    columns = [*compounds.columns[:4], labels["ion"], labels["threshold_ev"], null_where(pc.equal(note, ""), note)]
+    return pa.table(columns, _LABELS)

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from screening.api.cross_sections.reading import TOTAL, Curve, Curves, read_curves
+from screening.api.cross_sections.labels import TOTAL
+from screening.api.cross_sections.reading import Curve, Curves, read_curves
 from screening.api.evaluation.cross_sections_data import BEB, MEASURED, Reference, read_references
 from screening.api.models import Files, file_list
 from screening.api.predict import predictions

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
-from screening.api.cross_sections.reading import TOTAL
+from screening.api.cross_sections.labels import TOTAL
 from screening.chem.formulas import atoms_of
 from screening.chem.structures import standardise
 from screening.cross_sections.grid import REFERENCE_EV
