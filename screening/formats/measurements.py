@@ -18,9 +18,9 @@ def read_frame(path: FilePath) -> pd.DataFrame:
 
 
 def text_column(table: pd.DataFrame, heading: str) -> pd.Series:
-    """Trimmed, and empty where the cell or the whole column is missing."""
+    """With single plain spaces, and empty where the cell or the whole column is missing."""
     cells = table.get(letters(heading), pd.Series("", table.index))
-    return cells.astype(str).where(cells.notna(), "").str.strip()
+    return cells.astype(str).where(cells.notna(), "").str.split().str.join(" ").astype(str)
 
 
 def number_column(table: pd.DataFrame, heading: str, source: FilePath) -> pd.Series:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
 from screening.api.cross_sections.labels import TOTAL
@@ -15,11 +14,11 @@ from screening.chem.structures import standardise
 from screening.cross_sections.grid import REFERENCE_EV
 from screening.cross_sections.notation import customary, read_ion, stored_form
 from screening.errors import Rejected, ScreeningError
-from screening.formats.compounds import read_compounds
-from screening.formats.text import letters
+from screening.formats.measurements import number_column, read_frame, text_column
+from screening.formats.text import excerpt, letters
 
 MEASURED, BEB = "measured", "BEB"
-_NEEDED = {"energyev", "sigmaa2"}
+_NEEDED = ["energy_eV", "sigma_A2"]
 _OVERLAPS = "sum of"  # The label of a curve that repeats others of its dataset.
 
 
@@ -52,31 +51,30 @@ def read_references(sources: list[str | Path]) -> list[Reference]:
     return references
 
 
-def _references(file: str | Path) -> Iterator[Reference]:
-    table = pa.concat_tables(read_compounds(file)).to_pandas().rename(columns=letters)
-    if not _NEEDED.issubset(table.columns):
+def _points_in(file: str | Path) -> pd.DataFrame:
+    table = read_frame(file).dropna(subset="input")
+    if not all(letters(name) in table for name in _NEEDED):
         raise ScreeningError(f"{file} holds no curves: it needs the columns smiles, energy_eV and sigma_A2.")
-    try:
-        table = table.astype(dict.fromkeys(_NEEDED, float)).dropna(subset=list(_NEEDED))
-    except ValueError as error:
-        raise ScreeningError(f"{file} has an energy or a cross section that is no number ({error}).") from None
+    ions = text_column(table, "ion")
     table = table.assign(
-        **{
-            name: table.get(name, default)
-            for name, default in (("dataset", Path(file).stem), ("ion", TOTAL), ("quantity", TOTAL))
-        }
+        **{name: number_column(table, name, file) for name in _NEEDED},
+        dataset=text_column(table, "dataset").replace("", Path(file).stem),
+        ion=ions.mask(ions.str.lower().isin(["", TOTAL]), TOTAL),
     )
     # A gross total counts a doubly charged ion twice, and is given beside the counting one.
-    table = table[
-        ~table["quantity"].str.contains("gross", na=False) & ~table["ion"].str.startswith(_OVERLAPS, na=False)
-    ]
-    for (text, dataset), points in table.fillna({"dataset": "", "ion": TOTAL}).groupby(
-        ["input", "dataset"], sort=False
-    ):
+    repeats = text_column(table, "quantity").str.contains("gross", case=False) | ions.str.startswith(_OVERLAPS)
+    return table[~repeats].dropna(subset=_NEEDED)
+
+
+def _references(file: str | Path) -> Iterator[Reference]:
+    table = _points_in(file)
+    for (text, dataset), points in table.groupby(["input", "dataset"], sort=False):
         try:
             structure = standardise(text)
-        except Rejected:  # The tables have cations too.
-            continue
+        except Rejected as reason:
+            if str(reason).startswith("invalid"):
+                raise ScreeningError(f"{file} has the structure {excerpt(text)} ({reason}). Correct it.") from None
+            continue  # The tables have cations too.
         if structure.notes:  # H3O+ would be taken for water.
             continue
         elements = {symbol for symbol, _ in atoms_of(structure.formula)}
@@ -94,8 +92,8 @@ def _references(file: str | Path) -> Iterator[Reference]:
 
 
 def _columns(curve: pd.DataFrame) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    curve = curve.sort_values("energyev")
-    return curve["energyev"].to_numpy(), curve["sigmaa2"].to_numpy()
+    curve = curve.sort_values("energy_eV")
+    return curve["energy_eV"].to_numpy(), curve["sigma_A2"].to_numpy()
 
 
 def _singly_charged(label: str) -> str | None:

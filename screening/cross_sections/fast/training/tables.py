@@ -88,7 +88,7 @@ def _ionization(table: pd.DataFrame) -> pd.DataFrame:
 
 def _appearance(table: pd.DataFrame) -> pd.DataFrame:
     # A bracket after the formula names the ion's isomer.
-    ions = text_column(table, "ion").str.replace(r"\+(\[.*)?$", "", regex=True)
+    ions = text_column(table, "ion").str.normalize("NFKC").str.replace(r" ?\^?\+(\[.*)?$", "", regex=True)
     table = table.assign(counts=ions.map(_counts))[text_column(table, "qualifier").isin(["", "~"])]
     table = table.dropna(subset=["smiles", "counts"])
     lost = Graphs.from_smiles(table["smiles"].tolist()).counts - stacked(table["counts"])
