@@ -1,5 +1,6 @@
 """Run a job file on workers that Slurm starts, over TLS: see docs/deploying.md."""
 
+import math
 import sys
 from pathlib import Path
 
@@ -9,9 +10,19 @@ from dask_jobqueue import SLURMCluster
 from distributed import Security
 
 import screening
+from screening.pipeline.job import make_job
 
-_GIGABYTES_A_CORE = 2
+_GIGABYTES_A_WORKER = 1.5  # With its models loaded.
 _NO_DASHBOARD = "127.0.0.1:0"
+
+
+def gigabytes(job: Path, cores: int) -> int:
+    """With room for the job's memory limit, so that a greedy molecule is rejected before Slurm ends its workers."""
+    settings = make_job(job)
+    ab_initio = settings.method not in (None, "fast")
+    _, limit = settings.limits(ab_initio)
+    # Large calculations come together, where a greedy molecule in the fast stages is rare.
+    return math.ceil(cores * _GIGABYTES_A_WORKER + limit * (cores if ab_initio else 2))
 
 
 @click.command(help=__doc__)
@@ -31,7 +42,7 @@ def main(job: Path, interface: str, jobs: int, cores: int, walltime: str, queue:
             n_workers=jobs * cores,
             cores=cores,
             processes=cores,
-            memory=f"{_GIGABYTES_A_CORE * (cores + 1)} GB",
+            memory=f"{gigabytes(job, cores)} GB",
             walltime=walltime,
             queue=queue,
             account=account,
@@ -43,11 +54,11 @@ def main(job: Path, interface: str, jobs: int, cores: int, walltime: str, queue:
         ) as cluster,
         dask.config.set({f"distributed.comm.tls.{name}": value for name, value in client_keys.items()}),
     ):
-        try:
-            print(screening.run(job, scheduler=cluster.scheduler_address), file=sys.stderr)
-        except screening.ScreeningError as error:
-            raise click.ClickException(str(error)) from None
+        print(screening.run(job, scheduler=cluster.scheduler_address), file=sys.stderr)
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except screening.ScreeningError as error:
+        sys.exit(f"Error: {error}")

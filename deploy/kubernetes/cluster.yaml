@@ -38,5 +38,5 @@ spec:
             - secretRef: {name: screening-s3}
           resources:
             requests: {cpu: "1", memory: 1500Mi}
-            # Room for --memory-limit, so that a greedy molecule is rejected before its pod is killed.
-            limits: {memory: 4Gi}
+            # Room for the 8 GB of an ab initio calculation, so that a greedy molecule is rejected before its pod is killed.
+            limits: {memory: 10Gi}
