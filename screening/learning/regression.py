@@ -1,11 +1,11 @@
 """Linear regression that outliers do not sway."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 
 def huber_fit(
-    terms: NDArray[np.floating], targets: NDArray[np.floating], ridge: ArrayLike, outlier: float, rounds: int
+    terms: NDArray[np.floating], targets: NDArray[np.floating], ridge: float | NDArray, outlier: float, rounds: int
 ) -> NDArray[np.float64]:
     """The coefficients, by reweighted least squares. `ridge` is one penalty, or one for each term.
 

@@ -201,6 +201,10 @@ def test_a_target_keeps_the_users_spelling_of_its_formula(tmp_path):
     assert [each["product"] for each in parsed(tmp_path / "a.txt")] == ["COF2^+", "c-C3H6^+", "SF6^+", "CH2F2^+"]
 
 
+def test_an_isotope_keeps_its_name_as_an_ion():
+    assert set(screening.predict("[2H]", method="ab-initio-totals", curves="partial")["ion"]) == {"D+"}
+
+
 def test_a_radical_typed_without_brackets_is_pointed_out(tmp_path, caplog):
     pieces = predicted({"CF2": "FCF", "OH": "O", "F": "[F]", "CO": "CO"})
     cautions = [f"named {a}, but the structure is {b}" for a, b in (("CF2", "CH2F2"), ("OH", "H2O"), ("CO", "CH4O"))]

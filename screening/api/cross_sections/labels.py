@@ -51,7 +51,9 @@ def labelled_channels(results: "Results", compounds: pa.RecordBatch) -> tuple[ND
     table = results.joined("channels", ["row"])
     table = table.take(np.lexsort([table["appearance_energy_ev"].to_numpy(), table["row"].to_numpy()]))
     owner = np.searchsorted(compounds["row"].to_numpy(), table["row"].to_numpy())
-    formulas, ratios = _plain(table["formula"]), _plain(table["branching_ratio"]).cast(pa.float64())
+    parents, ratios = compounds["formula"].take(owner), _plain(table["branching_ratio"]).cast(pa.float64())
+    # An atom's channel is stored without its isotope, but D gives D+.
+    formulas = pc.if_else(pc.equal(compounds["ratios_from"], "atom").take(owner), parents, _plain(table["formula"]))
     guesses_protons = pc.and_(pc.equal(compounds["ratios_from"], _PREDICTED), pc.not_equal(compounds["formula"], "H2"))
     is_estimate = pc.and_(pc.equal(formulas, "H"), guesses_protons.take(owner))
     notes = pc.case_when(pc.make_struct(ratios.is_null(), is_estimate), MISSING, "estimated: spectra seldom record it")
@@ -59,7 +61,7 @@ def labelled_channels(results: "Results", compounds: pa.RecordBatch) -> tuple[ND
         {
             "ratio": ratios,
             "ion": mapped(lambda formula: f"{customary(formula)}+", formulas),
-            "is_parent": pc.equal(formulas, compounds["formula"].take(owner)),
+            "is_parent": pc.equal(formulas, parents),
             "threshold_ev": thresholds_of(table["appearance_energy_ev"]),
             "products": _plain(table["products"]),
             "note": notes.cast(TEXT),
