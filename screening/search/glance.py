@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from screening.chem.formulas import MZ_COLUMNS
-from screening.search.best import Best
+from screening.search.best import Best, offer
 from screening.search.bounds import (
     MARGIN,
     STORED_UNIT,
@@ -18,13 +18,14 @@ from screening.search.bounds import (
     peak_weights,
     tables,
 )
-from screening.search.index import CHECKPOINTS, TOP_CODE, Index
+from screening.search.index import CHECKPOINTS, TILE, TOP_CODE, Index
 from screening.search.parts import Part
-from screening.search.rescoring import Job, rescore
+from screening.search.rescoring import Job, exact_score
 from screening.search.scores import Score
 
 # What can be done in about the time that numba takes to load. A hit costs about one and a half rows.
 _PARTITIONS, _ROWS = 1500, 400
+_COPY = 0.04  # What a row costs whose very spectrum has been scored.
 
 
 def is_small(score: Score, queries: int, parts: int, top: int) -> bool:
@@ -33,22 +34,35 @@ def is_small(score: Score, queries: int, parts: int, top: int) -> bool:
 
 def glance(job: Job, parts: Sequence[Part], best: Best) -> bool:
     """Fill `best` for a job that `is_small`. Gives up, returning False, where too many rows nearly tie."""
-    budget = _ROWS
+    budget: float = _ROWS
     weights = (peak_weights(job.score, job.queries) / TOP_CODE).astype(np.float32)
     for q in range(len(job.queries.low)):
         peaks = slice(*job.queries.start[q : q + 2])
         bounds = [_bounds(job, q, part, job.queries.peaks[peaks], weights[peaks]) for part in parts]
         heap = [(-float(bound.max(initial=0)), number) for number, bound in enumerate(bounds)]
         heapq.heapify(heap)
+        scores: dict[tuple[bytes, bytes], float] = {}  # Duplicates and stereoisomers mostly share a spectrum.
         while heap and -heap[0][0] * MARGIN > best.scores[q, -1]:
-            if (budget := budget - 1) < 0:
-                return False
             number = heap[0][1]
-            place, part = int(bounds[number].argmax()), parts[number]
-            rescore(job, q, part.index, part.selection, place, np.zeros((2, MZ_COLUMNS)), best)
+            place, index = int(bounds[number].argmax()), parts[number].index
+            stored = _stored(index, place)
+            if (budget := budget - (_COPY if stored in scores else 1)) < 0:
+                return False
+            if stored not in scores:
+                to_last_peak = index._replace(lines=index.lines[:, : len(stored[0])])
+                scores[stored] = exact_score(job, q, to_last_peak, place, np.zeros((2, MZ_COLUMNS)))
+            row = parts[number].selection.first_row + int(index.offsets[place])
+            offer(best, q, scores[stored], row, index.keys[place])
             bounds[number][place] = 0
             heapq.heapreplace(heap, (-float(bounds[number].max()), number))
     return True
+
+
+def _stored(index: Index, place: int) -> tuple[bytes, bytes]:
+    """A row's codes up to its last peak, and its spare bits."""
+    start, stop = [*index.spare_start[place : place + 2], len(index.spare_bits)][:2]
+    codes = index.codes[index.lines[place // TILE], place % TILE]
+    return codes.tobytes().rstrip(b"\0"), index.spare_bits[start:stop].tobytes()
 
 
 def _bounds(job: Job, q: int, part: Part, peaks: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -37,8 +37,12 @@ def rescore(job: Job, q: int, index: Index, selection: Selection, place: int, sc
         retention = selection.retention[offset]
         if retention < job.windows[q, 0] or retention > job.windows[q, 1]:
             return
+    offer(best, q, exact_score(job, q, index, place, scratch), selection.first_row + offset, index.keys[place])
+
+
+@kernel
+def exact_score(job: Job, q: int, index: Index, place: int, scratch: np.ndarray) -> float:
     spectrum, entry = scratch[0, : index.lines.shape[1]], scratch[1]
     decode(index, place, spectrum)
     weigh(job.score, job.mass_weights, spectrum, job.queries.low[q], job.queries.high, entry)
-    score = compare_query(job.score, job.mass_weights, job.queries, q, entry)
-    offer(best, q, score, selection.first_row + offset, index.keys[place])
+    return compare_query(job.score, job.mass_weights, job.queries, q, entry)

@@ -85,6 +85,15 @@ def test_hits_equal_brute_force(name, seed, size, count, top, scan_range, filter
         assert found(best, q) == brute_force(expected[q], keys, top)
 
 
+def test_a_one_off_search_among_many_copies_needs_no_compiled_scan(monkeypatch):
+    distinct = random_spectra(np.random.default_rng(3), 60)
+    library, keys = np.tile(distinct, (50, 1)), np.tile(np.arange(1, 61, dtype=np.uint64), 50)
+    parts = make_parts(library, keys)
+    monkeypatch.delattr("screening.search.topk._scan_parts")
+    best = top_k(parts, distinct[:1], SCORES["dot"], 10, one_off=True)
+    assert found(best, 0) == brute_force(score_matrix(distinct[:1], library)[0], keys, 10)
+
+
 def test_merged_searches_equal_one_search():
     rng = np.random.default_rng(1)
     library = random_spectra(rng, 3 * PARTITION)
