@@ -19,9 +19,10 @@ def hit_table(
     hit_of_other, others = parts.duplicates(addresses, best.keys[found], windows[owners])
     described = parts.describe(np.concatenate([addresses, others]))
 
-    ids, counts = described["id"], np.bincount(hit_of_other, minlength=len(addresses)) + 1
-    if len(others):
-        ids = ids.take(number_array(np.r_[: len(addresses), hit_of_other].argsort(kind="stable")))
+    by_hit = described.select(["id", "name"]).take(
+        number_array(np.r_[: len(addresses), hit_of_other].argsort(kind="stable"))
+    )
+    starts = number_array(offsets(np.bincount(hit_of_other, minlength=len(addresses)) + 1).astype(np.int32))
     described = described.slice(0, len(addresses))
     catalogs, lakes = [library.reader.catalog for library in parts.libraries], number_array(addresses // LAKE_ROWS)
     columns = {
@@ -33,7 +34,7 @@ def hit_table(
         "spectrum": text_array(["measured" if each.manifest.measured else "predicted" for each in catalogs]).take(
             lakes
         ),
-        "all_ids": pa.ListArray.from_arrays(number_array(offsets(counts).astype(np.int32)), ids),
+        **{f"all_{name}s": pa.ListArray.from_arrays(starts, by_hit[name]) for name in ("id", "name")},
         **{name: described[name] for name in ("exact_mass", "retention_index", "derivative")},
         "query_number": number_array(np.array([query.number for query in queries])[owners]),
         "lake": text_array([str(each.store.root) for each in catalogs]).take(lakes),

@@ -94,7 +94,7 @@ def search(
                 file=sys.stderr,
             )
     find = _find_peaks if "reagent" in settings else _find_spectra
-    tables, lines, view = find(lakes, files, peaks, dict(settings), bool(report or plot))
+    tables, lines, view = find(lakes, files, peaks, dict(settings), bool(report), bool(plot))
     gc.freeze()
     gc.enable()
 
@@ -134,19 +134,24 @@ def _check(settings: dict[str, Any], out: str | None, report: str | None, plot: 
                 else "CIMS peaks: give --reagent too, like Br-"
             )
             raise ScreeningError(f"--{name.replace('_', '-')} is for {remedy}.")
+    if out and out.lower().endswith(REPORT_FORMATS + PLOT_FORMATS):
+        option = "--report" if out.lower().endswith(REPORT_FORMATS) else "--plot"
+        raise ScreeningError(f"--out writes a table: give {option} {out} instead.")
     check_output(out or "-", overwrite)
     check_file(report, REPORT_FORMATS, overwrite)
     check_file(plot, PLOT_FORMATS, overwrite)
 
 
-def _find_spectra(lakes: list[str], files: list, text: str | None, settings: dict[str, Any], viewed: bool) -> Found:
+def _find_spectra(
+    lakes: list[str], files: list, text: str | None, settings: dict[str, Any], report: bool, plot: bool
+) -> Found:
     from screening.api.queries import read_queries
     from screening.api.search import hit_tables
     from screening.formats.spectra import parse_spectra
     from screening.report.hit_lines import spectrum_lines
 
     queries: list = files if text is None else [*files, parse_spectra(text)]
-    if not viewed:
+    if not (report or plot):
         return hit_tables(lakes, queries, one_off=True, **settings), spectrum_lines, None
 
     from screening.report.hits import SpectrumHits, check_count
@@ -154,18 +159,22 @@ def _find_spectra(lakes: list[str], files: list, text: str | None, settings: dic
     queries = list(read_queries(queries))
     check_count(len(queries), settings.get("top", 10))
     tables = list(hit_tables(lakes, queries, one_off=True, **settings))
-    hits = (hit for table in tables for hit in table.to_pylist())
-    return tables, spectrum_lines, lambda: SpectrumHits(hits, queries, settings.get("scan_range"))
+    shown = SpectrumHits((hit for table in tables for hit in table.to_pylist()), queries, settings.get("scan_range"))
+    if plot:
+        shown.panels()  # Refuses too many or none, before any file is written.
+    return tables, spectrum_lines, lambda: shown
 
 
-def _find_peaks(lakes: list[str], files: list, text: str | None, settings: dict[str, Any], viewed: bool) -> Found:
+def _find_peaks(
+    lakes: list[str], files: list, text: str | None, settings: dict[str, Any], report: bool, plot: bool
+) -> Found:
     from screening.api.peaks.lookup import assignments
     from screening.cims.peaks.lists import parse_peaks, read_peaks
     from screening.report.hit_lines import peak_lines
     from screening.report.peaks import PeakHits, best_of_each_ion, check_peak_count, listed_per_ion
 
     peaks = read_peaks([*files, *map(parse_peaks, filter(None, [*settings.pop("mz", ()), text]))])
-    if viewed:
+    if viewed := report or plot:
         check_peak_count(len(peaks))
     best = []
 

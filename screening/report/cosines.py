@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from screening.ei.evaluation import Evaluation
-from screening.report.style import COLOURS, figure, save
+from screening.report.style import COLOURS, FAINT, INK, figure, save, tidy
 
 _BINS = np.linspace(0, 1, 26).tolist()
 _PANELS_ACROSS = 3
@@ -21,10 +21,11 @@ def plot_cosines(evaluation: Evaluation, path: str | Path, overwrite: bool = Fal
     for panel, (name, values) in zip(panels, cosines.clip(0, 1).items(), strict=False):
         panel.hist(values, _BINS, color=COLOURS[0])
         if "base" in cosines and name != "base":
-            panel.hist(cosines["base"], _BINS, histtype="step", color="grey", label="base")
+            panel.hist(cosines["base"], _BINS, histtype="step", color=FAINT, label="base")
             panel.legend(frameon=False)
-        panel.axvline(values.median(), color="black", linestyle="--", linewidth=1)
-        panel.set_title(f"{name}\nmean {values.mean():.3f}, median {values.median():.3f}", fontsize=10)
-    drawn.supxlabel("Cosine between predicted and measured spectrum")
-    drawn.supylabel("Records")
+        panel.axvline(values.median(), color=INK, linestyle="--", linewidth=1)
+        panel.set_title(f"{name}\nmean {values.mean():.3f}, median {values.median():.3f}", size=10, color=INK)
+        tidy(panel)
+    drawn.supxlabel("Cosine between predicted and measured spectrum", size=9, color=INK)
+    drawn.supylabel("Records", size=9, color=INK)
     save(drawn, path, overwrite)

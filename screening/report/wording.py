@@ -44,12 +44,15 @@ def by_ion(hits: Iterable[Hit]) -> list[list[Hit]]:
 
 
 def hit_notes(hit: Hit) -> list[str]:
-    others = list(hit.get("all_ids", ()))[1:]
+    rows = list(zip(hit.get("all_names", ()), hit.get("all_ids", ()), strict=False))[1:]
+    others = [*dict.fromkeys(name for name, _ in rows if name and name != hit["name"])]
+    others += [id_ for name, id_ in rows if not name or name == hit["name"]]
+    derivative = hit.get("derivative") or ""
     notes = [
         hit.get("spectrum") == "measured" and "measured",
-        hit.get("derivative"),
+        derivative not in (hit["name"] or hit["id"]) and derivative,
         hit["outside_domain"] and f"outside the domain: {hit['outside_domain']}",
-        others and f"also {', '.join(others[:5])}" + (f" and {len(others) - 5:,} more" if others[5:] else ""),
+        others and f"also {' | '.join(others[:5])}" + (f" and {len(others) - 5:,} more" if others[5:] else ""),
     ]
     return [note for note in notes if note]
 

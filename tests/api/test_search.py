@@ -118,9 +118,12 @@ def test_replicates_take_one_place_and_unknowns_keep_their_own(measured):
 def test_stereoisomers_in_different_partitions_take_one_place(scheduler, tmp_path):
     smiles = ["C[C@H](O)CC", *("C" * n for n in range(3, 19)), "C[C@@H](O)CC", "CCC(C)O"]
     compounds = pd.DataFrame({"id": [f"n{n}" for n in range(len(smiles))], "smiles": smiles})
+    compounds.loc[18, "name"] = "2-butanol"
     lake = screening.run(compounds, tmp_path, ei_model="paper", partition_size=16, scheduler=scheduler, progress=False)
     hits = lake.search(lake.spectra(0), top=5)
     assert sorted(hits["all_ids"][0]) == ["n0", "n17", "n18"]
+    assert dict(zip(hits["all_names"][0], hits["all_ids"][0], strict=True))["2-butanol"] == "n18"
+    assert "the best is n0 (also 2-butanol)" in screening.show(hits)._repr_html_()
     assert hits["formula"].nunique() == 5
 
 
