@@ -4,7 +4,6 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,7 @@ from screening.chem.coverage import out_of_range
 from screening.chem.formulas import ELEMENTS, HYDROGEN, ISOTOPES, MZ_COLUMNS
 from screening.chem.graphs import Graphs
 from screening.ei.dataset import Dataset
-from screening.ei.measurements import keys_in, read_measurements
+from screening.ei.measurements import WHERE
 from screening.errors import ScreeningError
 
 # Spectra hardly change with the electron energy above this.
@@ -34,17 +33,14 @@ class Curation(BaseModel):
 
 
 def curate(
-    sources: Iterable[str | Path], curation: Curation | None = None, exclude: Iterable[str | Path] = ()
-) -> tuple[Dataset, Counter[str]]:
-    """The records fit for training, and how many were dropped for each reason.
+    measured: Dataset, left_out: pd.DataFrame, curation: Curation, excluded: set[str]
+) -> tuple[Dataset, pd.DataFrame]:
+    """Of what `read_measurements` gave: the records fit for training, and all the others with their reasons.
 
-    A record is excluded if its structure, or the parent of its derivative, is in one of the `exclude` files.
+    A record is excluded if its structure, or the parent of its derivative, has one of the `excluded` keys.
     Peaks that the molecule cannot give are removed from the records that stay.
     """
-    curation = curation or Curation()
-    excluded = keys_in(exclude)
-    measured, dropped = read_measurements(sources)
-    kept, fingerprints = [], set()
+    kept, faulty, fingerprints = [], [left_out], set()
     for block in measured.blocks():
         reasons, spectra = _judge(block, curation, excluded)
         for row in np.flatnonzero(pd.isna(reasons)):
@@ -56,16 +52,17 @@ def curate(
                 reasons[row] = "duplicate"
             fingerprints.add(fingerprint)
         good = pd.isna(reasons)
-        dropped.update(reasons[~good])
-        kept.append(Dataset.from_dense(block.records[good].drop(columns=["doubt", "parent_key"]), spectra[good]))
-    dataset = Dataset.concat(kept)
+        faulty.append(block.records.loc[~good, WHERE].assign(reason=reasons[~good]))
+        records = block.records[good].drop(columns=["doubt", "parent_key", "file", "line"])
+        kept.append(Dataset.from_dense(records, spectra[good]))
+    dataset, dropped = Dataset.concat(kept), pd.concat(faulty).sort_values(["file", "line"], ignore_index=True)
     if not len(dataset):
-        raise ScreeningError(f"No record is fit for training ({describe(dropped)}). Give other data.")
+        raise ScreeningError(f"No record is fit for training ({describe(dropped['reason'])}). Give other data.")
     return dataset, dropped
 
 
-def describe(dropped: Counter[str]) -> str:
-    return "; ".join(f"{count:,} {reason}" for reason, count in dropped.most_common())
+def describe(reasons: Iterable[str]) -> str:
+    return "; ".join(f"{count:,} {reason}" for reason, count in Counter(reasons).most_common())
 
 
 def _judge(block: Dataset, curation: Curation, excluded: set[str]) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,6 @@
 """How well a model predicts measured spectra, and how well its predictions identify them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -13,10 +13,12 @@ from screening.ei.dataset import Dataset, hash_keys
 from screening.ei.paper.features import HEAVIEST
 from screening.ei.prediction import SpectrumModel
 from screening.ei.ranking import rank_true_structures
+from screening.progress import Progress
 from screening.search.dense import score_pairs
 
 _ALL_MZ = (1, MZ_COLUMNS - 1)
 _BLOCK = 512
+_FEWEST_CORRELATED = 20
 _MASS_EDGES = (0, 100, 200, 300, 500, 1000)
 _SCORES = ["cosine", "cosine_in_range", "dp_1_0.5"]
 
@@ -34,13 +36,13 @@ def evaluate_model(
     dataset: Dataset,
     decoys: Iterable[tuple[str, str]],
     training_keys: np.ndarray | None,
-    unusable: Iterable[str],
-    progress: Callable[[str, int, int | None], None],
+    unusable: pd.DataFrame,
+    progress: Progress,
 ) -> Evaluation:
     """Score every record; a reject scores 0.
 
-    `decoys` gives keys and SMILES. `unusable` has a reason for each further record whose structure was
-    rejected on reading.
+    `decoys` gives keys and SMILES. `unusable` has the `name` and `reason` of each further record whose structure
+    was rejected on reading.
     """
     scored, members = [], []
     for block in dataset.blocks(_BLOCK):
@@ -55,8 +57,8 @@ def evaluate_model(
     records = pd.concat(scored, ignore_index=True).join(rank_true_structures(model, dataset, decoys, progress))
     if training_keys is not None:
         records["seen"] = np.isin(hash_keys(records["key"]), training_keys)
-    if reasons := list(unusable):
-        failed = pd.DataFrame({"rejected": reasons, "rank": np.inf, **dict.fromkeys(_SCORES, 0.0)})
+    if len(unusable):
+        failed = unusable[["name"]].assign(rejected=unusable["reason"], rank=np.inf, **dict.fromkeys(_SCORES, 0.0))
         records = pd.concat([records, failed], ignore_index=True)
 
     summary = [{"subset": name, **_measures(records[rows])} for name, rows in _subsets(records).items() if rows.any()]
@@ -110,7 +112,7 @@ def _measures(records: pd.DataFrame) -> dict[str, float]:
         "with_isomers": len(isomer_ranks),
         "isomer_recall_1": (isomer_ranks <= 1).mean(),
         "isomer_recall_10": (isomer_ranks <= 10).mean(),
-        "confidence_correlation": rated.corr("spearman").iloc[0, 1],
+        "confidence_correlation": rated.corr("spearman", min_periods=_FEWEST_CORRELATED).iloc[0, 1],
     }
 
 

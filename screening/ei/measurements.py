@@ -2,7 +2,6 @@
 
 import re
 import sys
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -16,6 +15,7 @@ from screening.chem.formulas import MZ_COLUMNS
 from screening.chem.graphs import Graphs
 from screening.chem.structures import Structure, standardise
 from screening.ei.dataset import Dataset
+from screening.ei.named_structures import NamedStructures, first_block, key_of
 from screening.ei.parallel import spread
 from screening.ei.recovery import TITLE_FIELDS, UNCERTAIN, measured_form
 from screening.errors import Rejected, ScreeningError
@@ -24,40 +24,42 @@ from screening.formats.spectra import Spectra, not_ei, read_spectra
 from screening.search.binning import bin_peaks
 
 STANDARD_ENERGY_EV = 70.0
+# What finds a record again in its file.
+WHERE = ["name", "file", "line"]
 
 _FIELDS = [
-    "name", "title", "id", "smiles", "inchi", "derivative_type", "ionization_energy", "collision_energy",
-    "scan_range", "instrument", "source",
+    "name", "title", "id", "smiles", "inchi", "inchikey", "cas", "derivative_type", "ionization_energy",
+    "collision_energy", "scan_range", "instrument", "source", "line",
 ]  # fmt: skip
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _MASSBANK_CONTRIBUTOR = re.compile(r"MSBNK-(\w+)-")
 
 
-def read_measurements(sources: Iterable[str | Path]) -> tuple[Dataset, Counter[str]]:
-    """The records that have a structure and peaks, and how many were left out for each reason.
+def read_measurements(sources: Iterable[str | Path], named: NamedStructures) -> tuple[Dataset, pd.DataFrame]:
+    """The records that have a structure and peaks, and the others as WHERE and a `reason`.
 
-    Besides the usual columns, `records` has `parent_key` (of the structure as the record gave it) and `doubt`
-    (why the record may not be an EI spectrum of its structure, else "").
+    Besides the usual columns, `records` has `file`, `line`, `parent_key` (of the structure as the record gave it)
+    and `doubt` (why the record may not be an EI spectrum of its structure, else "").
     """
-    left_out: Counter[str] = Counter()
+    left_out: list[dict[str, Any]] = []
     sources = list(sources)
-    parts = [_convert(batch, left_out) for source in sources for batch in read_spectra(source)]
+    parts = [_convert(batch, named, left_out) for source in sources for batch in read_spectra(source)]
     if not sum(map(len, parts)):
         raise ScreeningError(
             f"No record of {', '.join(map(str, sources)) or 'the input'} has both peaks and a structure. "
-            "Give each record a SMILES or an InChI field."
+            "Give each record a SMILES or an InChI field, or name a list of the compounds with --structures."
         )
-    return Dataset.concat([part for part in parts if len(part)]), left_out
+    return Dataset.concat([part for part in parts if len(part)]), pd.DataFrame(left_out, columns=[*WHERE, "reason"])
 
 
-def keys_in(sources: Iterable[str | Path]) -> set[str]:
+def keys_in(sources: Iterable[str | Path], named: NamedStructures) -> set[str]:
     """The molecules that these spectrum files name, by a structure or by an InChIKey alone."""
     keys = set()
     for source in sources:
         found = set()
         for batch in read_spectra(source):
-            found |= {key.upper().removeprefix("INCHIKEY=")[:14] for key in batch.fields["inchikey"].to_pylist() if key}
-            found |= set(_convert(batch, Counter()).records.get("key", ()))
+            found |= {first_block(key) for key in batch.fields["inchikey"].to_pylist() if key}
+            found |= set(_convert(batch, named, []).records.get("key", ()))
         if not found:
             raise ScreeningError(f"{source} names no molecule. Give its records a SMILES, an InChI or an InChIKey.")
         keys |= found
@@ -69,10 +71,10 @@ def read_structures(sources: Iterable[str | Path]) -> Iterator[tuple[str, str]]:
     for source in sources:
         for table in read_compounds(source):
             structures = filter(None, spread(standardise, table["input"].to_pylist()))
-            yield from [(_key(structure), structure.smiles) for structure in structures]
+            yield from [(key_of(structure), structure.smiles) for structure in structures]
 
 
-def _convert(batch: Spectra, left_out: Counter[str]) -> Dataset:
+def _convert(batch: Spectra, named: NamedStructures, left_out: list[dict[str, Any]]) -> Dataset:
     spectra = bin_peaks(batch.start, batch.mz, batch.intensity)
     spectra /= np.maximum(spectra.max(axis=1, keepdims=True), np.finfo(float).tiny)
 
@@ -80,11 +82,12 @@ def _convert(batch: Spectra, left_out: Counter[str]) -> Dataset:
     columns = [name for name in (*_FIELDS, "molblock") if name in batch.fields.column_names]
     doubts = not_ei(batch)
     for row, fields in enumerate(batch.fields.select(columns).to_pylist()):
+        where = {"name": fields["name"] or fields["id"] or "", "file": fields["source"], "line": fields["line"]}
         try:
-            records.append(_describe(fields, spectra[row], doubts[row] or ""))
+            records.append(where | _describe(fields, named, spectra[row], doubts[row] or ""))
             kept.append(row)
         except Rejected as reason:
-            left_out[str(reason).partition(":")[0]] += 1
+            left_out.append(where | {"reason": str(reason).partition(":")[0]})
     table = pd.DataFrame(records)
     if kept:
         graphs = Graphs.from_smiles(table["smiles"].tolist())
@@ -94,21 +97,21 @@ def _convert(batch: Spectra, left_out: Counter[str]) -> Dataset:
     return Dataset.from_dense(table, spectra[kept])
 
 
-def _describe(fields: dict[str, Any], spectrum: np.ndarray, doubt: str) -> dict[str, Any]:
+def _describe(fields: dict[str, Any], named: NamedStructures, spectrum: np.ndarray, doubt: str) -> dict[str, Any]:
     peaks = np.flatnonzero(spectrum > 0)
     if not len(peaks):
         raise Rejected("no peaks")
-    parent = _structure(fields["smiles"] or fields.get("molblock"), fields["inchi"])
+    given = fields["smiles"] or fields.get("molblock"), fields["inchi"]
+    parent = _structure(*given) if any(given) else named.find(fields)
     form = measured_form(parent, " ; ".join(fields[name] or "" for name in TITLE_FIELDS), spectrum)
     structure, label = form or (parent, "")
     doubt = doubt or ("" if form else UNCERTAIN)
     scanned = [round(float(number)) for number in _NUMBER.findall(fields["scan_range"] or "")]
     contributor = _MASSBANK_CONTRIBUTOR.match(fields["id"] or "")
     return {
-        "name": fields["name"] or fields["id"] or "",
         "smiles": structure.smiles,
-        "key": _key(structure),
-        "parent_key": _key(parent),
+        "key": key_of(structure),
+        "parent_key": key_of(parent),
         "nominal_mass": round(structure.exact_mass),
         "energy_ev": _energy(fields),
         "first_mz": peaks[0],
@@ -118,11 +121,6 @@ def _describe(fields: dict[str, Any], spectrum: np.ndarray, doubt: str) -> dict[
         "derivative": label,
         "doubt": doubt,
     }
-
-
-def _key(structure: Structure) -> str:
-    """What stereoisomers share: the InChIKey's first block."""
-    return structure.inchikey[:14] if structure.inchikey else structure.smiles
 
 
 @lru_cache(maxsize=4096)

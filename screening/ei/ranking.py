@@ -1,6 +1,6 @@
 """Where each measured spectrum's true structure ranks in a library of predictions."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 from screening.chem.graphs import Graphs
 from screening.ei.dataset import Dataset
 from screening.ei.prediction import SpectrumModel
+from screening.progress import Progress
 from screening.search.dense import score_matrix, score_pairs
 
 # The work is queries times library, so a larger test set is sampled.
@@ -22,7 +23,7 @@ def rank_true_structures(
     model: SpectrumModel,
     dataset: Dataset,
     decoys: Iterable[tuple[str, str]],
-    progress: Callable[[str, int, int | None], None],
+    progress: Progress,
 ) -> pd.DataFrame:
     """Each record's `rank` by the default search score, with no mass filter, and its `isomer_rank`.
 

@@ -50,6 +50,11 @@ def read_claim(text: str) -> Claim | None:
     return Claim(reagent, groups, bool(oxime), bool(_OTHER.search(text)))
 
 
+def without_claim(name: str) -> str:
+    """The parent's name, and perhaps punctuation, from one such as "Glycine, 3TMS derivative"."""
+    return re.sub("(?i)derivative", "", _OXIME.sub("", _SILYL.sub("", name)))
+
+
 def recover(parent: str, parent_mass: int, claim: Claim, spectrum: np.ndarray) -> Derivative | None:
     """The derivative that was measured, or None if neither the claim nor the spectrum settles it.
 

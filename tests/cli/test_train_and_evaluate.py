@@ -44,8 +44,9 @@ def report(folder):
     )
 
 
-def test_training_reports_what_it_dropped_and_tried(report):
+def test_training_reports_what_it_dropped_and_tried(report, folder):
     assert report.attrs["dropped"] == {"in an excluded file": 4, "no structure": 1}
+    assert pd.read_csv(folder / "model/dropped.csv")["name"].tolist() == ["O8", "N8", "S8", "C(=O)O8", "unknown"]
     best = report.groupby("model", sort=False)["mean_cosine"].max()
     assert best.index[:6].tolist() == ["base", "ridge", "knn", "forest", "xgboost", "mlp"]
     assert best["ridge"] > 0.9 > 0.7 > best["base"]
@@ -73,6 +74,7 @@ def test_evaluate_prints_the_table_and_writes_the_plot_and_scores(folder, monkey
         ("all.msp --out model --recipe paper", "already holds a model"),
         ("all.msp --out . --recipe paper", "holds something else"),
         ("all.msp --out test.msp --recipe paper", "holds something else"),
+        ("all.msp --out test.msp/new --recipe paper", "Cannot write"),
         ("all.msp --out new --recipe papr", "not a recipe"),
         ("all.msp --out new --recipe all.msp", "not valid TOML"),
         ("all.msp --out new --recipe paper --from model", "cannot be fine-tuned"),

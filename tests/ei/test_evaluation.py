@@ -6,6 +6,7 @@ from screening.chem.formulas import MZ_COLUMNS
 from screening.ei.dataset import Dataset, hash_keys
 from screening.ei.evaluation import evaluate_model
 from screening.ei.prediction import Prediction
+from screening.progress import unreported
 
 
 def dense(spectra):
@@ -45,11 +46,13 @@ def result():
         }
     )
     decoys = [("COC", "COC"), ("COC", "COC"), ("CO", "CO"), ("CCO", "OCC"), ("CC(C)O", "CC(C)O"), ("N", "N")]
-    return evaluate_model(model, dataset, decoys, hash_keys(["CCO"]), ["permanent ion"], lambda *_: None)
+    unusable = pd.DataFrame({"name": ["choline"], "reason": "permanent ion"})
+    return evaluate_model(model, dataset, decoys, hash_keys(["CCO"]), unusable, unreported)
 
 
 def test_a_reject_scores_nothing_and_still_counts(result):
     assert result.records["cosine"].tolist() == pytest.approx([1, (2 / 3) ** 0.5, 0, 0])
+    assert result.records.loc[3, ["name", "rejected"]].tolist() == ["choline", "permanent ion"]
     everything = result.summary.set_index("subset").loc["all"]
     assert everything[["records", "rejected", "recall_1", "recall_10"]].tolist() == [4, 2, 0.25, 0.5]
     assert everything["mean_cosine"] == pytest.approx((1 + (2 / 3) ** 0.5) / 4)
@@ -77,5 +80,14 @@ def test_subsets(result):
     assert "with N" not in sizes
 
 
-def test_confidence_is_ranked_against_the_true_cosine(result):
+def test_a_few_records_give_no_correlation(result):
+    assert result.summary["confidence_correlation"].isna().all()  # Of two records, it would be 1 by chance.
+
+
+def test_confidence_is_ranked_against_the_true_cosine():
+    chains = ["C" * size for size in range(1, 21)]
+    records = pd.DataFrame({"smiles": chains, "key": chains, "name": "", "nominal_mass": 99})
+    dataset = Dataset.from_dense(records.assign(first_mz=1, last_mz=99), dense([{31: 1}] * 20))
+    model = Lookup({chain: {31: len(chain) / 20, 43: 1} for chain in chains})
+    result = evaluate_model(model, dataset, [], None, pd.DataFrame(), unreported)
     assert result.summary.loc[0, "confidence_correlation"] == pytest.approx(1)

@@ -39,6 +39,14 @@ def peaks(spectra, index=0):
     return list(zip(*spectra.peaks(index), strict=True))
 
 
+def test_synonyms_that_are_fields():
+    key, inchi = "LFQSCWFLJHTTHZ-UHFFFAOYSA-N", "InChI=1S/C2H6O/c1-2-3/h3H,2H2,1H3"
+    synonyms = "".join(f"Synon: {text}\n" for text in ("Alcohol", f"$:28{key}", inchi, "$:03[M+H]+"))
+    spectra = parse_spectra(f"Name: a\n{synonyms}Num Peaks: 1\n31 9\n")
+    assert [spectra.fields[name][0].as_py() for name in ("synonyms", "inchikey", "inchi")] == ["Alcohol", key, inchi]
+    assert not_ei(spectra) == ["not EI: an adduct ion"]
+
+
 def fields(text, *names):
     return [parse_spectra(text).fields[name][0].as_py() for name in names]
 

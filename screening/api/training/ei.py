@@ -1,21 +1,26 @@
 """Train a spectrum model on the user's own measurements."""
 
 import logging
+from collections import Counter
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
 from screening.api.models import Files, file_list
 from screening.api.progress import progress_bar
+from screening.api.training.folders import creating
 from screening.ei.curation import curate
 from screening.ei.dataset import TRAINING_KEYS, write_training_keys
-from screening.ei.measurements import keys_in, read_structures
+from screening.ei.measurements import keys_in, read_measurements, read_structures
 from screening.ei.models import MODELS
+from screening.ei.named_structures import NamedStructures
 from screening.ei.recipes import read_recipe
 from screening.errors import ScreeningError
+from screening.formats.tables import write_table
 from screening.model_folders import check_unused
 
-REPORT = "held_out.csv"
+REPORT, DROPPED = "held_out.csv", "dropped.csv"
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +32,7 @@ def train(
     recipe: str | Path = "default",
     start_from: str | Path | None = None,
     device: str = "cpu",
+    structures: Files = (),
     exclude: Files = (),
     unlabelled: Files = (),
     progress: bool = True,
@@ -34,8 +40,8 @@ def train(
     """Train a model on spectrum files, write it to the folder `out`, and return its held-out report.
 
     The report's `attrs["dropped"]` counts the records that were not used, by reason. `start_from` is a model
-    to fine-tune, `exclude` names spectrum files whose molecules must stay unseen, and `unlabelled` names
-    compound lists to distil on.
+    to fine-tune, and `exclude` names spectrum files whose molecules must stay unseen. `structures` names compound
+    lists that give records their missing structures, and `unlabelled` lists to distil on.
     """
     out = Path(out).expanduser()
     check_unused(out, TRAINING_KEYS)
@@ -46,19 +52,22 @@ def train(
             "The paper's model cannot be fine-tuned: leave out --from, or use the default recipe and model."
         )
 
-    exclude = file_list(exclude)
     with progress_bar(progress) as update:
         update("Reading spectra", 0, None)
-        dataset, dropped = curate(file_list(data), chosen.curation, exclude)
-        excluded = keys_in(exclude)
+        named = NamedStructures(file_list(structures))
+        excluded = keys_in(file_list(exclude), named)
+        dataset, faulty = curate(*read_measurements(file_list(data), named), chosen.curation, excluded)
         compounds = {key: smiles for key, smiles in read_structures(file_list(unlabelled)) if key not in excluded}
     log.info(f"Kept {len(dataset):,} records of {dataset.records['key'].nunique():,} molecules.")
-    if dropped:
+    with creating(out):
+        write_training_keys(out, dataset.records["key"], inherited_from=parent)
+        write_table([pa.Table.from_pandas(faulty)], out / DROPPED, overwrite=True)
+    if dropped := Counter(faulty["reason"]):
         lines = [f"{count:>10,}  {reason}" for reason, count in dropped.most_common()]
-        log.warning("\n".join([f"Dropped {dropped.total():,} records:", *lines]))
+        log.warning("\n".join([f"Dropped {dropped.total():,} records, which {out / DROPPED} names:", *lines]))
+    if "no structure" in dropped and not structures:
+        log.warning("To use the records without a structure, name a list of their compounds with --structures.")
 
-    out.mkdir(parents=True, exist_ok=True)
-    write_training_keys(out, dataset.records["key"], inherited_from=parent)
     with progress_bar(progress) as update:
         report = chosen.trainer.train(
             dataset,

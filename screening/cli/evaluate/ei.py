@@ -1,28 +1,26 @@
 """`screening evaluate ei`."""
 
+from typing import Any
+
 import click
 
 import screening
 from screening.cli import options
 from screening.cli.files import check_file
+from screening.cli.train.ei import structures
 
 
 @click.command("ei")
 @click.argument("data", nargs=-1, required=True)
 @click.option("--model", "--ei-model", default="default", metavar="default|paper|DIR", help="The model to score.")
+@structures
 @click.option("--decoys", multiple=True, metavar="FILE", help="A compound list to add to the library. Repeatable.")
 @click.option("--plot", metavar="FILE", help="Draw the cosines: .png, .svg or .pdf.")
 @click.option("--out", "-o", metavar="FILE", help="Write each record's scores: .csv, .tsv or .parquet.")
 @options.device
 @options.overwrite
 def command(
-    data: tuple[str, ...],
-    model: str,
-    decoys: tuple[str, ...],
-    plot: str | None,
-    out: str | None,
-    device: str | None,
-    overwrite: bool,
+    data: tuple[str, ...], plot: str | None, out: str | None, device: str | None, overwrite: bool, **settings: Any
 ) -> None:
     """Print how well a spectrum model predicts and identifies measured spectra.
 
@@ -37,7 +35,7 @@ def command(
 
     check_file(plot, PLOT_FORMATS, overwrite)
     check_file(out, TABLE_FORMATS, overwrite)
-    result = screening.evaluate("ei", list(data), model=model, decoys=decoys, device=device or "cpu")
+    result = screening.evaluate("ei", list(data), device=device or "cpu", **settings)
     print(*(as_text(table) for table in (result.comparison, result.summary) if len(table)), sep="\n\n")
     if out:
         write_table([pa.Table.from_pandas(result.records, preserve_index=False)], out, overwrite=overwrite)

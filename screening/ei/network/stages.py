@@ -1,6 +1,6 @@
 """The part of training that a GPU speeds up: teachers, their labels, then the network. It needs no RDKit."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -19,8 +19,7 @@ from screening.ei.network.learner import Learner
 from screening.ei.network.network import Network
 from screening.ei.network.plan import Plan, Stage
 from screening.ei.network.teaching import label
-
-Progress = Callable[[str, int, int], None]
+from screening.progress import Progress
 
 _BLOCK = 8192
 _GAS_ATOMS = 5

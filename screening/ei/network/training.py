@@ -27,9 +27,10 @@ from screening.ei.network.inference import infer
 from screening.ei.network.model import HEAVIEST, NetworkModel, as_stored, load, torch_device
 from screening.ei.network.network import INSTRUMENTS, QUALITIES, Network
 from screening.ei.network.plan import Plan
-from screening.ei.network.stages import Progress, is_gas, train_network
+from screening.ei.network.stages import is_gas, train_network
 from screening.ei.parallel import spread
 from screening.errors import ScreeningError
+from screening.progress import Progress, unreported
 from screening.search.dense import score_pairs
 
 CURATION = Curation(other_energies=True, max_mass=HEAVIEST)
@@ -64,7 +65,7 @@ def train(
     device: str = "cpu",
     unlabelled: list[str] | None = None,
     excluded: set[str] | None = None,
-    progress: Progress = lambda step, done, total: None,
+    progress: Progress = unreported,
 ) -> pd.DataFrame:
     """Write a model into the folder `out`. The same call goes on from its last checkpoint."""
     plan, place = plan_of(settings), torch_device(device)

@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,6 +21,7 @@ from screening.ei.paper.members import ENSEMBLE, MEMBERS
 from screening.ei.paper.model import blend, ensemble_label
 from screening.errors import ScreeningError
 from screening.model_folders import MANIFEST
+from screening.progress import Progress, unreported
 
 CURATION = Curation(max_mass=HEAVIEST)
 PAPER_WEIGHTS = {"xgboost": 0.7, "forest": 0.2, "mlp": 0.1}
@@ -87,7 +87,7 @@ def train(
     device: str = "cpu",
     unlabelled: list[str] | None = None,
     excluded: set[str] | None = None,
-    progress: Callable[[str, int, int], None] = lambda step, done, total: None,
+    progress: Progress = unreported,
 ) -> pd.DataFrame:
     """Write the model into `out`, and return the cross-validated cosines of all that was tried."""
     if start_from is not None or unlabelled or device not in ("cpu", "auto"):

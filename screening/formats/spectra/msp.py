@@ -10,6 +10,9 @@ MAX_HEADER_LINES = 10_000
 
 _FURTHER_KEY = re.compile(r";? (?=[A-Za-z]+#:)")  # NIST: "CAS#: 71-43-2; NIST#: 114388"
 _GOLM_SYNONYM = re.compile(r" *((?:RI|MST|METB|GMD)[\w ]*):(.*)")
+# Lib2NIST keeps fields as tagged synonyms, and people put identifiers there.
+_SYNONYM_TAGS = {"$:03": "precursor_type", "$:11": "ion_mode", "$:28": "inchikey", "InChIKey=": "inchikey"}
+_TAGGED_SYNONYM = re.compile(rf" *({'|'.join(map(re.escape, _SYNONYM_TAGS))}|(?=InChI=))(.*)")
 # MoNA writes "key=value", NIST key="value", and AMDIS RI=1586.2.
 _TAG = re.compile(r'"([^"=]+)=([^"]*)"|\b(\w+)="([^"]*)"|\b(RI)[=:](\d[\d.]*)')
 
@@ -31,7 +34,9 @@ def read_msp(text: Iterable[str], source: str) -> Iterator[Record]:
                 record, name_key = Record(source, line), None
             if column == "name":
                 name_key = name_key or key
-            if ":" in value:
+            if column == "synonyms" and (tagged := _TAGGED_SYNONYM.match(value)):
+                add_field(record.fields, _SYNONYM_TAGS.get(tagged[1], "inchi"), tagged[2])
+            elif ":" in value:
                 _add_nested(record.fields, column, value)
             else:
                 add_field(record.fields, column, value)
