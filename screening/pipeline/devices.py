@@ -35,6 +35,8 @@ def wants_gpus(client: Client, job: Job, work: Work) -> bool:
     stage = work.stages.get(gpu.STAGE)
     if job.device == "cpu" or not isinstance(stage, PredictSpectra) or not stage.has_network():
         return False
+    if not work.catalog.underived and not any(gpu.STAGE in stages for stages in work.catalog.missing.values()):
+        return True  # They have nothing to run, and are still spared the other stages.
     if gpus := gpu_workers(client):
         log.info("The spectrum network runs on %d GPU worker%s.", len(gpus), "s" * (len(gpus) > 1))
     else:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from queue import Empty, SimpleQueue
-from typing import Any
+from typing import Any, NamedTuple
 
 from distributed import Future, KilledWorker
 
@@ -100,22 +100,53 @@ def _stranded(flying: set[_Flight], workers: Workers) -> list[_Flight]:
     return [each for each in flying if each.by_gpu and not (workers.gpus and workers.threads.keys() >= set(each.hosts))]
 
 
+class _Call(NamedTuple):
+    item: Any
+    task: Future
+    hosts: set[str]
+    blames: int
+
+
 def in_order(workers: Workers, function: Callable[[Any], Any], items: Iterable[Any], ahead: int = 1) -> Iterator[Any]:
     """One task for each item, and its result. Tasks of uneven length need to be further `ahead`."""
-    running: deque[tuple[Any, Future]] = deque()
+    running: deque[_Call] = deque()
 
-    def result(item: Any, task: Future, blames: int = 1) -> Any:
-        try:
-            return task.result()
-        except KilledWorker:
-            if blames == _MOST_BLAMES:
-                raise
-        return result(item, workers.client.submit(function, item, pure=False, priority=1), blames + 1)
+    def submit(item: Any, blames: int = 0) -> _Call:
+        hosts = workers.sparing_gpus()
+        task = workers.client.submit(function, item, pure=False, priority=blames, workers=sorted(hosts) or None)
+        return _Call(item, task, hosts, blames)
+
+    def move_stranded() -> None:
+        """Dask would wait for ever for hosts that have all gone."""
+        workers.refresh()
+        for place, call in enumerate(list(running)):
+            if call.hosts and call.hosts.isdisjoint(workers.threads):
+                call.task.cancel()
+                running[place] = submit(call.item, call.blames)
+
+    def first_result() -> Any:
+        seconds = 0.0
+        while True:
+            call = running[0]
+            seconds += SECONDS_BETWEEN_LOOKS  # Ever longer, since the time limit also ends a result's transfer.
+            try:
+                result = call.task.result(seconds if call.hosts else None)
+            except KilledWorker:
+                if call.blames + 1 == _MOST_BLAMES:
+                    raise
+                running[0] = submit(call.item, call.blames + 1)
+            except TimeoutError:
+                if call.task.status == "error":
+                    raise
+                move_stranded()
+            else:
+                running.popleft()
+                return result
 
     for item in items:
-        running.append((item, workers.client.submit(function, item, pure=False)))
+        running.append(submit(item))
         workers.refresh()
         if len(running) >= ahead * _TASKS_PER_THREAD * len(workers.slots):
-            yield result(*running.popleft())
+            yield first_result()
     while running:
-        yield result(*running.popleft())
+        yield first_result()

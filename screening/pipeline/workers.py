@@ -31,12 +31,11 @@ class Workers:
             return False
         self._looked = time.monotonic()
         try:
-            threads = self.client.nthreads()
+            if (threads := self.client.nthreads()) == self.threads:
+                return False
+            gpus = [worker for worker in gpu_workers(self.client) if worker in threads] if self._use_gpus else []
         except (OSError, AttributeError, RuntimeError):  # What a client raises depends on how far it has closed.
             raise scheduler_lost() from None
-        if threads == self.threads:
-            return False
-        gpus = [worker for worker in gpu_workers(self.client) if worker in threads] if self._use_gpus else []
         if not threads:
             log.warning("The cluster has no workers: waiting for one. Ctrl-C stops, and the same command resumes.")
         elif self.gpus and not gpus:
@@ -44,6 +43,10 @@ class Workers:
         self.threads, self.gpus = threads, gpus
         self.slots = [worker for worker in threads.keys() - gpus or threads for _ in range(threads[worker])]
         return True
+
+    def sparing_gpus(self) -> set[str]:
+        """Those to which other work is confined; empty if any worker will do."""
+        return set(self.slots).difference(self.gpus) if self.gpus else set()
 
     def least_busy(self, count: int, load: Counter[str]) -> list[str]:
         """The workers for so many tasks, given how many each has."""
@@ -58,7 +61,8 @@ class Workers:
 
 
 def gpu_workers(client: Client) -> list[str]:
-    workers = client.scheduler_info(n_workers=-1)["workers"]
+    # Older releases' `scheduler_info` may return the client's periodic summary instead, which has five workers.
+    workers = client.sync(client.scheduler.identity, n_workers=-1)["workers"]
     return [address for address, worker in workers.items() if worker["resources"].get(GPU, 0) >= 1]
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shutil
 import signal
 
 import pytest
@@ -9,9 +10,14 @@ import torch
 from distributed import get_task_stream
 
 import screening
+from screening.lake.writer import writing
 from screening.pipeline.cluster import connect
+from screening.pipeline.devices import wants_gpus
 from screening.pipeline.job import make_job
+from screening.pipeline.plan import plan
 from screening.pipeline.run import run_job
+from screening.pipeline.settings import stages_of
+from screening.pipeline.tasks import Work
 from screening.pipeline.workers import gpu_workers
 from tests.support import assert_same_content, compound_list
 
@@ -52,6 +58,15 @@ def test_without_a_gpu_worker_the_run_says_so(scheduler, tmp_path, caplog):
     with caplog.at_level(logging.INFO, "screening"):
         screening.run(["CCO"], tmp_path, stages="ei", scheduler=scheduler)
     assert "No GPU worker, so the spectrum network runs on CPUs." in caplog.text
+
+
+def test_a_run_that_adds_a_later_stage_says_nothing_of_the_network(on_cpus, scheduler, tmp_path, caplog):
+    with writing(shutil.copytree(on_cpus.path, tmp_path / "lake")) as writer:
+        plan(writer, job := make_job(out=writer.store.root, stages="cims"), [COMPOUNDS])
+        work = Work(lake := writer.catalog(), stages_of(lake.manifest.stages, job.model), job.limits(), None)
+    with connect(scheduler, None, []) as client, caplog.at_level(logging.INFO, "screening"):
+        assert wants_gpus(client, job, work)
+    assert "network" not in caplog.text
 
 
 def test_device_cuda_without_a_gpu_worker_fails_before_reading(scheduler, tmp_path):

@@ -5,11 +5,11 @@ import threading
 import time
 
 import pytest
-from distributed import Client, LocalCluster, get_task_stream
+from distributed import Client, LocalCluster, get_task_stream, get_worker
 
 from screening.lake.catalog import Partition
-from screening.pipeline import routing, scheduling
-from screening.pipeline.workers import Workers
+from screening.pipeline import routing, scheduling, workers
+from screening.pipeline.workers import GPU, Workers
 
 ROWS = 8192
 go_on = threading.Event()
@@ -17,6 +17,11 @@ go_on = threading.Event()
 
 def wait(*arguments):
     go_on.wait()
+
+
+def where(item):
+    time.sleep(0.03)
+    return item, get_worker().address
 
 
 @pytest.fixture
@@ -48,6 +53,21 @@ def test_no_partition_is_blamed_when_many_workers_leave_together(cluster):
     with Client(cluster, set_as_default=False) as client:
         threading.Thread(target=leave, daemon=True).start()
         assert rows_done(client, 12) == pytest.approx(12 * ROWS)
+
+
+def test_single_tasks_spare_gpu_workers_until_no_other_is_left(cluster, monkeypatch):
+    for module in scheduling, workers:
+        monkeypatch.setattr(module, "SECONDS_BETWEEN_LOOKS", 0.05)
+    cpu, *gpus = cluster.workers.values()
+    for gpu in gpus:
+        cluster.sync(gpu.set_resources, **{GPU: 1})
+    with Client(cluster, set_as_default=False) as client:
+        hosts = scheduling.in_order(Workers(client, use_gpus=True), where, range(8), ahead=4)
+        assert list(hosts) == [(item, cpu.address) for item in range(8)]
+        hosts = scheduling.in_order(Workers(client, use_gpus=True), where, range(8), ahead=4)
+        assert next(hosts) == (0, cpu.address)
+        cluster.sync(cpu.close, executor_wait=False)
+        assert [(item, host == cpu.address) for item, host in hosts] == [(item, False) for item in range(1, 8)]
 
 
 def test_a_large_cluster_gets_whole_partitions(cluster, monkeypatch):
