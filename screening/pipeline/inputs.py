@@ -14,6 +14,7 @@ from screening.formats.compounds import read_compounds
 from screening.formats.compounds.recognition import unique_names
 from screening.formats.spectra import not_ei, read_spectra
 from screening.formats.spectra.fields import column_for, retention_index
+from screening.formats.text import COMPRESSIONS
 from screening.lake.schema import MEASUREMENT, TABLES
 from screening.object_storage import is_url
 from screening.pipeline.job import Job
@@ -42,7 +43,8 @@ def _is_source(item: Any) -> bool:
 def label_of(source: Any) -> str:
     if not isinstance(source, str | os.PathLike):
         return "list"
-    return "stdin" if source == "-" else Path(Path(source).name.removesuffix(".gz")).stem
+    file = Path(source)
+    return "stdin" if source == "-" else Path(file.stem if file.suffix.lower() in COMPRESSIONS else file).stem
 
 
 def raw_records(source: Any, job: Job) -> Iterator[pa.Table]:

@@ -1,7 +1,6 @@
 """Settle a job with its lake: the settings and the inputs, before any work starts."""
 
 import logging
-import re
 import uuid
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -16,7 +15,7 @@ from screening.errors import ScreeningError
 from screening.formats.compounds.recognition import unique_names
 from screening.lake.catalog import Catalog
 from screening.lake.reader import Reader
-from screening.lake.records import FORMAT, PARSE, Manifest
+from screening.lake.records import FORMAT, PARSE, Batch, Manifest
 from screening.lake.writer import StagedInput, Writer
 from screening.pipeline.inputs import DECLARED, label_of, raw_records
 from screening.pipeline.job import PARTITION_SIZE, Job
@@ -49,8 +48,13 @@ def plan(writer: Writer, job: Job, sources: list[Any]) -> None:
                 each.label,
                 f"{count:,}",
             )
-        (label,) = unique_names([each.label], [batch.label for batch in writer.catalog().batches])
-        writer.add_batch(replace(each, label=label))
+        namesakes = len(_batches_named(writer.catalog(), each.label))
+        # No file's name has a slash, so a second x is not taken for a file x_2.
+        writer.add_batch(replace(each, label=f"{each.label}/{namesakes + 1}") if namesakes else each)
+
+
+def _batches_named(lake: Catalog, label: str) -> list[Batch]:
+    return [each for each in lake.batches if each.derived_from is None and each.label.partition("/")[0] == label]
 
 
 def _new_manifest(job: Job) -> Manifest:
@@ -86,7 +90,7 @@ def _new_inputs(staged: list[StagedInput], job: Job, lake: Catalog | None, start
 
 def _stored_records(lake: Catalog, label: str) -> np.ndarray | None:
     """The sorted hashes of what earlier inputs of this name brought, since users append a list that has grown."""
-    earlier = [each for each in lake.partitions if re.fullmatch(rf"{re.escape(label)}(_\d+)?", each.label)]
+    earlier = [lake.partitions[number] for batch in _batches_named(lake, label) for number in batch.partitions]
     return np.sort(np.concatenate([_hashes(Reader(lake).raw_input(each)) for each in earlier])) if earlier else None
 
 

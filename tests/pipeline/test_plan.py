@@ -1,5 +1,6 @@
 """Ingest and the checks before any work starts. No cluster is needed."""
 
+import bz2
 import itertools
 import shutil
 
@@ -38,7 +39,7 @@ def test_each_input_starts_a_partition(tmp_path):
     assert [(each.first_row, each.rows, each.label) for each in lake.partitions] == [
         (0, 16, "list"),
         (16, 4, "list"),
-        (32, 16, "list_2"),
+        (32, 16, "list/2"),
     ]
 
 
@@ -141,6 +142,17 @@ def test_appending_a_list_that_has_grown_adds_only_its_new_rows(lake, tmp_path, 
         assert planned(lake, grown, append=True).batches[-1].rows == new
     assert len(planned(lake, grown).batches) == 3
     assert "demo repeats 33 rows" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "label", "rows"),
+    [("x_2.smi", "x.smi", "x", 2), ("x.smi", "x_2.smi", "x_2", 2), ("a  b.smi", "a  b.SMI.BZ2", "a  b/2", 1)],
+)
+def test_only_an_input_of_the_same_name_has_grown(tmp_path, first, second, label, rows):
+    for name, text in (first, b"CCO\n"), (second, b"CCO\nCCN\n"):
+        (tmp_path / name).write_bytes(bz2.compress(text) if name.endswith("BZ2") else text)
+        batch = planned(tmp_path / "lake", tmp_path / name, append=True).batches[-1]
+    assert (batch.label, batch.rows) == (label, rows)
 
 
 def test_a_lost_batch_file_does_not_pass_its_results_to_new_rows(lake):
