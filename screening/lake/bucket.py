@@ -1,17 +1,15 @@
 """A lake's file operations on S3."""
 
 import time
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from typing import IO, Any
 
 from screening.errors import ScreeningError
 from screening.lake.lease import leased
-from screening.lake.store import Item, Result, Store
-from screening.object_storage import CONNECTIONS, address, open_object, reaching, request
+from screening.lake.store import Item, Result, Store, in_threads
+from screening.object_storage import address, open_object, reaching, request
 
 # S3 has no folders, so this object shows that one was made.
 _MADE = ".folder"
@@ -97,12 +95,4 @@ class Bucket(Store):
         return leased(self)
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        # Executor.map would take every item at once, and they may be a whole input's partitions.
-        running: deque[Future[Result]] = deque()
-        with ThreadPoolExecutor(CONNECTIONS) as pool:
-            for item in items:
-                running.append(pool.submit(function, item))
-                if len(running) >= CONNECTIONS:
-                    yield running.popleft().result()
-            while running:
-                yield running.popleft().result()
+        return in_threads(function, items)
