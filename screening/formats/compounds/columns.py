@@ -97,7 +97,20 @@ def _structure_columns(sample: pa.Table, source: str) -> list[str]:
             f"{source} has no SMILES or InChI in its columns {_listed(names)}. "
             "Name their column with --structure-column, or add --measured if it holds spectra."
         )
+    for name in found:
+        refuse_formulas(sample[name], source)
     return found + named
+
+
+def refuse_formulas(guessed: pa.ChunkedArray, source: str) -> None:
+    """In a list such as CF4, O2, CO, NO, the last two would pass for methanol and hydroxylamine."""
+    cells = _structures(guessed[:SAMPLE_ROWS]).drop_null().to_pylist()
+    formulas = list(filter(usual.looks_like_formula, cells))
+    if len(formulas) >= max(2, len(cells) / 4):
+        raise ScreeningError(
+            f"{source} lists formulas such as {excerpt(formulas[0])}, and as a SMILES, CO is methanol. "
+            "Give structures: jobs/plasma-species.csv has those of common gases."
+        )
 
 
 def _holds_structures(column: pa.ChunkedArray) -> bool:

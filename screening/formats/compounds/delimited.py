@@ -25,7 +25,7 @@ def split_lines(lines: Iterator[str], wanted: Wanted, source: str, is_table: boo
     text = "".join(sample)
     # A table of one column has no separator, but may have quotes.
     separators = [mark for mark in "\t,;|" if mark in text or (mark == "\t" and is_table)]
-    splitters: list[Splitter] = [partial(_separated, mark=mark, source=source) for mark in separators]
+    splitters: list[Splitter] = [partial(separated, mark=mark, source=source) for mark in separators]
     merits = [_merit(sample, mark, wanted) for mark in separators]
     weight, spaced = _spaced_layout(sample, wanted)
     # Spaces also split every list with tabs, so they must do clearly better.
@@ -53,7 +53,7 @@ def _merit(sample: list[str], mark: str, wanted: Wanted) -> tuple[bool, float, f
     return headings > 1 and weight > 0, weight, headings
 
 
-def _separated(lines: Iterable[str], mark: str, source: str) -> Iterator[Row]:
+def separated(lines: Iterable[str], mark: str, source: str) -> Iterator[Row]:
     # Strict, or else a stray quote would swallow the rows below it.
     reader = csv.reader((line.rstrip(" ") + "\n" for line in lines), delimiter=mark, skipinitialspace=True, strict=True)
     line = 1

@@ -25,6 +25,7 @@ _HEADINGS = {*ID_NAMES, *NAME_NAMES, *_OTHER_HEADINGS}
 _ATOM = r"(?:Cl|Br|[BCNOPSFIbcnops*]|\[\d*[A-Za-z*][^\]\s]*\])"
 _SMILES = re.compile(rf"({_ATOM}(?:{_ATOM}|[-=#$:/\\.()\d%<>])*+)(?: \|.*\|)?")
 _SPELT_OUT = re.compile(r"\[.*?\]|Cl|Br")
+_FORMULA = re.compile(r"(c-)?([A-Z][a-z]?\d*)+")
 _INCHI = re.compile(r"InChI=1S?/\S+")
 
 
@@ -45,6 +46,11 @@ def looks_like_structure(text: str) -> bool:
         ring_bonds = Counter(filter(str.isdigit, bare))
         return all(count % 2 == 0 for count in ring_bonds.values()) if ring_bonds else bare == bare.upper()
     return bool(_INCHI.fullmatch(text)) or text.endswith("\nM  END")
+
+
+def looks_like_formula(text: str) -> bool:
+    """And like nothing else: CO may be a SMILES."""
+    return bool(_FORMULA.fullmatch(text)) and not looks_like_structure(text)
 
 
 def structure_text(cells: Iterable[str]) -> int:

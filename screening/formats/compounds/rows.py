@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from screening.errors import ScreeningError
 from screening.formats.compounds import recognition as usual
-from screening.formats.compounds.columns import SAMPLE_ROWS, Columns, Wanted
+from screening.formats.compounds.columns import SAMPLE_ROWS, Columns, Wanted, refuse_formulas
 from screening.formats.strings import null_where
 from screening.formats.text import excerpt, letters
 
@@ -93,6 +93,7 @@ def _headless_columns(sample: pa.Table, weights: list[int], wanted: Wanted, sour
     names = sample.column_names
     if not wanted.structure and (any(weights) or sample[1].null_count == len(sample) or source.endswith(".smi")):
         wanted = wanted._replace(structure=names[weights.index(max(weights))])
+        refuse_formulas(sample[wanted.structure], source)
     columns = Columns.choose(sample, wanted, source)
     filled_first = sorted(names, key=lambda name: sample[name].null_count == len(sample))
     free = (name for name in filled_first if name not in (*columns.structures, columns.id, columns.name))
