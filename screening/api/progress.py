@@ -1,18 +1,20 @@
 """A progress bar on standard error."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from rich import progress as bars
 from rich.console import Console
 
+from screening.progress import Progress
+
 _SECONDS_BETWEEN_LINES = 30
 
 
 @contextmanager
-def progress_bar(shown: bool) -> Iterator[Callable[[str, int, int | None], None]]:
-    """Give a function of the step, the count done and the total, if known. A log file gets a line now and then."""
+def progress_bar(shown: bool) -> Iterator[Progress]:
+    """A log file gets a line now and then instead."""
     console = Console(stderr=True, quiet=not shown, markup=False, highlight=False)
     animated = shown and (console.is_terminal or console.is_jupyter)
     bar = bars.Progress(

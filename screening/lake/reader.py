@@ -48,7 +48,7 @@ class Reader:
         """As `table`, but empty where the partition lacks the table's stage."""
         if TABLES[name].stage in (None, *self.catalog.done(partition)):
             return self.table(name, partition)
-        return TABLES[name].schema.empty_table()
+        return pa.Table.from_batches([], TABLES[name].schema)  # `empty_table` would import pandas.
 
     def no_compounds(self) -> pa.Table:
         """An empty `compounds` table with the user's columns of every input."""
@@ -68,7 +68,7 @@ class Reader:
         if columns is not None:
             declared = pa.schema(field for field in declared if field.name in ("row", *columns))
         parts = [self.table(name, number, columns, rows[mine]) for number, mine in self._by_partition(rows)]
-        return pa.concat_tables([declared.empty_table(), *parts], promote_options="default")
+        return pa.concat_tables([pa.Table.from_batches([], declared), *parts], promote_options="default")
 
     def array(self, name: str, rows: ArrayLike) -> NDArray:
         """The lines of an array at these rows, in the order given. Rows without a result hold the fill value."""
