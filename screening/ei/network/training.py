@@ -125,7 +125,7 @@ def finish(network: Network, material: Material, plan: Plan, out: Path, parent: 
     else:
         _log.warning(
             f"Too few molecules were held out to show whether fine-tuning helped ({scores['key'].nunique()}, all new "
-            "to the first model). Keep some out with --exclude, and compare the models with `evaluate ei`."
+            "to the first model). Compare the two with `evaluate ei`, on spectra that --exclude kept out."
         )
     lines = {"trained": (scores, evidence, calibration)}
     if before:
