@@ -43,3 +43,8 @@ def test_an_existing_file_is_kept(demo_lake, tmp_path):
     again = command(*arguments, "--top", 1)
     assert (again.returncode, again.stderr.count("\n")) == (1, 1)
     assert len(pd.read_parquet(tmp_path / "hits.parquet")) == 10
+
+
+def test_a_page_as_out_is_sent_to_report(demo_lake, tmp_path):
+    result = command("search", demo_lake.path, "--peaks", "43:999", "--out", tmp_path / "hits.HTML")
+    assert "give --report" in result.stderr
