@@ -8,13 +8,13 @@ import pandas as pd
 
 from screening.api.models import Files, file_list
 from screening.api.progress import progress_bar
+from screening.api.training.folders import creating
 from screening.cross_sections.fast.models import REPORT
 from screening.cross_sections.fast.training.fitting import Training
 from screening.cross_sections.fast.training.labelling import label
 from screening.cross_sections.fast.training.recipe import Recipe
 from screening.cross_sections.fast.training.scoring import errors_by_folds, summary
 from screening.cross_sections.fast.training.tables import molecules_in, read_tables
-from screening.errors import ScreeningError
 from screening.formats.recipes import checked, read_recipe_file
 from screening.model_folders import check_unused
 
@@ -49,12 +49,8 @@ def train(
         f"Kept {len(tables.ionization):,} ionization energies, {len(tables.appearance):,} appearance energies "
         f"and {len(tables.enthalpies):,} enthalpies."
     )
-    try:
-        out.mkdir(parents=True, exist_ok=True)
+    with creating(out, cache):
         (out / SETTINGS).write_text(settings.model_dump_json(indent=2) + "\n")
-        cache.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise ScreeningError(f"Cannot write to {error.filename}: {error.strerror}. Choose another folder.") from None
 
     with progress_bar(progress) as update:
         training = Training(tables, label(tables, settings, cache, update), settings)

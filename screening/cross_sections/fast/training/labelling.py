@@ -1,6 +1,5 @@
 """Compute the labels that a recipe asks for, or find them in a folder of earlier ones."""
 
-from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 
@@ -12,10 +11,9 @@ from screening.cross_sections.fast.training.network import Labels
 from screening.cross_sections.fast.training.recipe import Labelling, Recipe
 from screening.cross_sections.fast.training.rough_labels import read_rough, rough_labels
 from screening.cross_sections.fast.training.tables import Tables
+from screening.progress import Progress
 
 AB_INITIO, ROUGH = "ab-initio.jsonl", "rough.csv"
-
-Progress = Callable[[str, int, int | None], None]
 
 
 def label(tables: Tables, recipe: Recipe, folder: Path, progress: Progress) -> Labels:

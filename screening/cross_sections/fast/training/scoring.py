@@ -10,9 +10,9 @@ import pandas as pd
 from screening.chem.graphs import Graphs
 from screening.cross_sections.fast.model import FastModel
 from screening.cross_sections.fast.training.fitting import Training, ions_of
-from screening.cross_sections.fast.training.labelling import Progress
 from screening.cross_sections.fast.training.network import ENERGIES_EV
 from screening.learning.folds import fold_of
+from screening.progress import Progress
 
 FOLDS = 5
 # The only fold on which settings may be chosen.
