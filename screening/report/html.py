@@ -11,9 +11,9 @@ import jinja2
 
 from screening.formats.output import format_of, output
 from screening.report import wording
-from screening.report.spectra import Sticks, draw_spectrum
+from screening.report.spectra import Sticks, spectrum_svg
 from screening.report.structures import structure_svg
-from screening.report.style import REPORT_FORMATS, as_svg, figure, strip
+from screening.report.style import REPORT_FORMATS, as_svg, figure
 from screening.version import __version__
 
 if TYPE_CHECKING:
@@ -42,22 +42,16 @@ class Pictures:
         return _embedded(structure_svg(smiles, width, height))
 
     def mirror(self, mirror: "Mirror") -> str:
-        return _embedded(mirror_svg(mirror))
+        return _embedded(mirror.svg())
 
     def spectrum(self, spectrum: Sticks) -> str:
-        with _drawing:
-            draw_spectrum(axes := strip(7.6, 3.2), spectrum)
-            return _embedded(as_svg(axes.figure))
+        return _embedded(spectrum_svg(spectrum))
 
-    def curves(self, compound: "Compound") -> str:
-        from screening.report.curves import draw_curves
+    def curves(self, compound: "Compound", stored: bool = False) -> str:
+        return _embedded(curves_svg(compound))
 
-        return self.plot(lambda axes: draw_curves(axes, compound.results, compound.fields["row"]))
-
-    def plot(self, draw: Callable[["Axes"], None]) -> str:
-        with _drawing:
-            draw((drawn := figure(8.4, 3.4)).subplots())
-            return _embedded(as_svg(drawn))
+    def plot(self, draw: Callable[["Axes"], object]) -> str:
+        return _embedded(plot_svg(draw))
 
     def compound(self, row: int) -> str | None:
         """The address of its own page, if there is one."""
@@ -67,10 +61,17 @@ class Pictures:
         return None
 
 
-def mirror_svg(mirror: "Mirror") -> str:
+def plot_svg(draw: Callable[["Axes"], object]) -> str:
     with _drawing:
-        mirror.draw(axes := strip(7.6, 2.7))
-        return as_svg(axes.figure)
+        # Fixed margins, with room for a legend at the right. A layout would draw everything twice.
+        draw((drawn := figure(8.4, 3.4, layout=None)).add_axes((0.085, 0.14, 0.7, 0.84)))
+        return as_svg(drawn)
+
+
+def curves_svg(compound: "Compound") -> str:
+    from screening.report.curves import draw_curves
+
+    return plot_svg(lambda axes: draw_curves(axes, compound.results, compound.fields["row"]))
 
 
 def render(template: str, **values: Any) -> str:

@@ -2,7 +2,7 @@
 
 import io
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from screening.formats.output import format_of, output
 from screening.report.wording import printable, shortened
@@ -19,11 +19,11 @@ INK, FAINT = "#1f2933", "#8a94a0"
 MOST_PANELS = 24  # compounds or hits in one figure
 
 
-def figure(width: float, height: float) -> "Figure":
+def figure(width: float, height: float, layout: Literal["constrained"] | None = "constrained") -> "Figure":
     """Of this size in inches."""
     from matplotlib.figure import Figure
 
-    return Figure((width, height), layout="constrained")
+    return Figure((width, height), layout=layout)
 
 
 def tidy(axes: "Axes") -> None:
@@ -58,11 +58,3 @@ def as_svg(drawn: "Figure | SubFigure") -> str:
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "screening"}):
         drawn.figure.savefig(text, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
     return text.getvalue()
-
-
-def strip(width: float, height: float) -> "Axes":
-    """One plot with fixed margins, which takes half the time of a layout."""
-    from matplotlib.figure import Figure
-
-    left, bottom = 0.4 / width, 0.42 / height
-    return Figure((width, height)).add_axes((left, bottom, 0.995 - left, 0.99 - bottom))

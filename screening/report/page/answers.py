@@ -28,6 +28,7 @@ from screening.formats.numbers import is_number, read_numbers
 from screening.formats.spectra import write_spectra
 from screening.formats.tables import write_table
 from screening.formats.text import excerpt
+from screening.report.compounds import Compound
 from screening.report.hits import Mirror
 from screening.report.html import Pictures, View, render
 from screening.report.wording import settings_line, subscripted
@@ -81,6 +82,9 @@ class _Linked(Pictures):
         peaks = ",".join(f"{mz}:{height[mz]}" for mz in np.flatnonzero(height))
         low, high = mirror.compared
         return flask.url_for("searching.mirror", row=mirror.row, low=low, high=high, peaks=peaks)
+
+    def curves(self, compound: Compound, stored: bool = False) -> str:
+        return flask.url_for("browsing.curves", row=compound.fields["row"]) if stored else super().curves(compound)
 
     def compound(self, row: int) -> str:
         return flask.url_for("browsing.compound", row=row)

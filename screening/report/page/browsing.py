@@ -8,6 +8,7 @@ from screening.api.export import results_of
 from screening.api.filters import Filters, column_named
 from screening.api.listing import Listing
 from screening.api.views import check_table
+from screening.report.html import curves_svg
 from screening.report.page.answers import (
     answer,
     as_csv,
@@ -60,6 +61,11 @@ def compound(row: int) -> Any:
     if field("download") == "curves":
         return download(f"row-{row}.csv", as_curves([view.compounds[0].results]))
     return answer("compound.html", view, f"row-{row}.html")
+
+
+@routes.get("/curves/<int:row>.svg")
+def curves(row: int) -> Any:
+    return image(curves_svg(Compounds.stored(site().lake, [row]).compounds[0]))
 
 
 @routes.get("/structure/<int(min=20, max=600):width>/<int(min=20, max=600):height>.svg")

@@ -12,7 +12,6 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import flask
-import numpy as np
 import waitress
 from werkzeug.exceptions import HTTPException
 
@@ -20,10 +19,9 @@ from screening.api.inventory import inventory_of
 from screening.api.lake import Lake
 from screening.api.search import hit_tables
 from screening.errors import ScreeningError
-from screening.report.html import Pictures
+from screening.report.html import plot_svg
 from screening.report.page import browsing, searching
 from screening.report.page.answers import Site, messages, page
-from screening.report.spectra import Sticks
 
 HOST = "127.0.0.1"
 LARGEST_REQUEST = 32 << 20
@@ -95,10 +93,10 @@ def serving(lake: Lake, port: int = 0) -> Iterator[str]:
 
 
 def warm_up(lake: Lake) -> None:
-    """Load the search's machine code, the fonts and the lake's formulas while the user is still typing."""
+    """Load the search's machine code, Matplotlib and the lake's formulas while the user is still typing."""
     with suppress(ScreeningError):  # A request will meet it too, and show it.
         if "ei" in lake.catalog.stages:
             next(hit_tables(lake, dict.fromkeys(range(12, 100), 1)))
-        Pictures().spectrum(Sticks(np.ones(2)))
+        plot_svg(lambda axes: axes.plot([0, 1]))
         if lake.catalog.length <= _WARMED_ROWS:
             inventory_of(lake.library)
