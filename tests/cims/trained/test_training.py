@@ -88,7 +88,7 @@ def test_the_report_has_its_figures_and_keeps_names_as_text(model):
     assert len(pictures) == 8
     assert all(f'src="{picture.name}"' in page for picture in pictures)
     assert "<b>" not in page
-    assert "<td>+&lt;b&gt;$x^$ (made up)</td>" in page
+    assert ">+&lt;b&gt;$x^$ (made up)</td>" in page
     keys = pd.read_csv(model / "report/importances.csv").set_index(["reagent", "feature"])
     assert keys.loc[(ACID, "154: C=O"), ["share_detected", "share_undetected"]].tolist() == [1, 0]
 
