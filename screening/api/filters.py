@@ -137,8 +137,9 @@ def _holds(condition: Condition, compounds: pa.Table) -> np.ndarray:
     column = compounds[condition.column]
     if condition.sign in _ORDERINGS:
         return _ORDERINGS[condition.sign](numbers_in(compounds, condition.column), float(condition.value))
-    texts = _as_texts(column)
-    value = condition.value.lower() if pa.types.is_boolean(column.type) else condition.value
+    texts, value = _as_texts(column), condition.value
+    if value.lower() in ("true", "false"):  # Excel writes TRUE, and Python True.
+        texts, value = pc.utf8_lower(texts), value.lower()
     equal = pc.equal(texts, value).to_numpy()
     if pa.types.is_floating(column.type) and re.match(_NUMBER, value):
         equal = column.to_numpy() == float(value)

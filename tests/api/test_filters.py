@@ -14,7 +14,7 @@ COMPOUNDS = pd.DataFrame(
         ("benzene", "c1ccccc1", "654", "Core", None),
     ],
     columns=["id", "smiles", "RI", "Vendor", "price"],
-)
+).assign(stocked=["TRUE", "true", "FALSE", "false", "unknown"])
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +41,8 @@ def lake(scheduler, tmp_path_factory):
         ({"where": {"Vendor": ["Bolt", "Core"]}}, "ester benzene"),
         ({"where": "vendor != 'Acme'"}, "ester chloride benzene"),
         ({"where": "vendor="}, "chloride"),
+        ({"where": {"stocked": False}}, "amine chloride"),
+        ({"where": "stocked!=true"}, "amine chloride benzene"),
         ({"where": ["price>1", "price<=9"]}, "acid"),
         ({"where": "retention_index=654"}, "benzene"),
         ({"where": "price<5", "mass": "70:"}, "chloride"),
