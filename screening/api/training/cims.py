@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from screening.api.models import file_list
 from screening.api.progress import progress_bar
+from screening.api.training.folders import creating
 from screening.cims.adducts import KNOWN_IONS, REAGENT_IONS, Adduct
 from screening.cims.prediction import Reagent
 from screening.cims.trained import findings
@@ -69,7 +70,8 @@ def train(
     check_unused(out, SETTINGS)
     measurements = read_measurements(sources(data), pairs(signals), structure_column)
     reagents = _reagents(measurements, pairs(ions), technique)
-    _create(out, settings)
+    with creating(out, out / REPORT):
+        (out / SETTINGS).write_text(settings.model_dump_json(indent=1))
 
     with progress_bar(progress) as update:
         training = Training(measurements, settings, workers or joblib.cpu_count(), update)
@@ -138,14 +140,6 @@ def _reagents(
         note = ELECTROSPRAY if sprayed else " ".join((technique or "").split())
         reagents.append(Reagent(name, adducts.get(name), f"trained ({note})" if note else "trained"))
     return reagents
-
-
-def _create(out: Path, settings: Settings) -> None:
-    try:
-        (out / REPORT).mkdir(parents=True, exist_ok=True)
-        (out / SETTINGS).write_text(settings.model_dump_json(indent=1))
-    except OSError as error:
-        raise ScreeningError(f"Cannot write to {out}: {error.strerror}. Choose another --out.") from None
 
 
 def _announce(training: Training, reagents: list[Reagent]) -> list[Reagent]:

@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from screening.api.progress import progress_bar
+from screening.api.training.folders import creating
 from screening.cims.thermochemical import training
 from screening.cims.thermochemical.cache import LABELS, Labels
 from screening.cims.thermochemical.recipe import Recipe
@@ -22,10 +23,7 @@ def train(data: list[str | Path], out: Path, recipe: Path, progress: bool) -> pd
         if not (folder / name).is_file():
             raise ScreeningError(f"{recipe} needs {folder / name}, which does not exist: check the folder.")
     check_unused(out, LABELS)
-    try:
-        out.mkdir(parents=True, exist_ok=True)
+    with creating(out):
         (out / LABELS).touch()
-    except OSError as error:
-        raise ScreeningError(f"Cannot write to {out}: {error.strerror}. Choose another --out.") from None
     with progress_bar(progress) as update:
         return training.train(folder, settings, Labels(out / LABELS), out, update)

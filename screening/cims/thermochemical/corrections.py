@@ -13,6 +13,7 @@ from screening.chem.perception import SP, SP3
 from screening.cims.thermochemical.dataset import Dataset, Values
 from screening.cims.thermochemical.estimator import ACIDITY, AFFINITY, BROMIDE
 from screening.errors import ScreeningError
+from screening.learning.regression import huber_fit
 
 _UNIT = 100.0
 _RIDGE = 0.05
@@ -98,9 +99,4 @@ def _fitted(terms: Values, targets: Values) -> NDArray[np.floating]:
     known = np.isfinite(targets) & np.isfinite(terms).all(axis=1)
     if not known.any():
         raise ScreeningError("No xTB label has a measured or DFT value: add samples of both to the recipe.")
-    terms, targets, weights = terms[known], targets[known], np.ones(known.sum())
-    ridge = _RIDGE * np.diag(np.arange(terms.shape[1]) > 0)
-    for _ in range(20):
-        slopes = np.linalg.solve((terms.T * weights) @ terms + ridge, (terms.T * weights) @ targets)
-        weights = _OUTLIER / np.maximum(np.abs(terms @ slopes - targets), _OUTLIER)
-    return slopes
+    return huber_fit(terms[known], targets[known], _RIDGE * (np.arange(terms.shape[1]) > 0), _OUTLIER, rounds=20)

@@ -5,38 +5,24 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from screening.chem.coverage import out_of_range
 from screening.chem.formulas import atoms_of
 from screening.chem.graphs import Graphs
 from screening.cims.thermochemical.estimator import HEAVIEST
-from screening.errors import ScreeningError
-from screening.formats.compounds import read_compounds
-from screening.formats.numbers import read_numbers
-from screening.formats.text import letters
+from screening.formats.measurements import number_column, read_frame
 from screening.learning.folds import flat_smiles
 
 
 def read_table(path: str | Path) -> pd.DataFrame:
     """With headings reduced to their `letters`, and `smiles`: canonical, without stereochemistry, None if unusable."""
-    table = pa.concat_tables(read_compounds(path)).to_pandas()
-    table = table.set_axis([letters(name) for name in table], axis=1)
-    table = table.loc[:, ~table.columns.duplicated()]
+    table = read_frame(path)
     return table.assign(smiles=table["input"].map({text: _usable(text) for text in table["input"].dropna().unique()}))
-
-
-def numbers(table: pd.DataFrame, heading: str, source: str | Path) -> pd.Series:
-    """A column, with NaN for an empty cell."""
-    if letters(heading) not in table:
-        raise ScreeningError(f"{source} has no column {heading}: add it, or name another file.")
-    texts = table[letters(heading)].dropna().astype(str).str.strip().loc[lambda cells: cells != ""]
-    return pd.Series(read_numbers(list(texts), f"{source}: {heading}"), texts.index, float).reindex(table.index)
 
 
 def measured(table: pd.DataFrame, heading: str, source: str | Path) -> pd.Series:
     """By SMILES. Stereoisomers and repeats are averaged."""
-    return numbers(table, heading, source).groupby(table["smiles"]).mean().dropna()
+    return number_column(table, heading, source).groupby(table["smiles"]).mean().dropna()
 
 
 def affinities_from_enthalpies(path: Path) -> pd.Series:
@@ -45,8 +31,10 @@ def affinities_from_enthalpies(path: Path) -> pd.Series:
     The file names no structure for a cation. But with two heavy atoms at most, or with no hydrogen to move, the most
     stable cation of the right formula is the protonated molecule.
     """
-    table = pa.concat_tables(read_compounds(path)).to_pandas()
-    table = table.assign(enthalpy=pd.to_numeric(table["dHf298_kJ_mol"]), charge=pd.to_numeric(table["charge"]))
+    table = read_frame(path)
+    table = table.assign(
+        enthalpy=number_column(table, "dHf298_kJ_mol", path), charge=number_column(table, "charge", path)
+    )
     table["atoms"] = [frozenset(atoms_of(str(formula))) for formula in table["formula"]]
     lowest = table.sort_values("enthalpy").drop_duplicates(["atoms", "charge"])
     cations = dict(lowest.loc[lowest["charge"] == 1, ["atoms", "enthalpy"]].itertuples(index=False))

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from screening.chem.graphs import Graphs
-from screening.cims.thermochemical.measurements import numbers
 from screening.cims.thermochemical.model import ThermochemicalModel
 from screening.cims.thermochemical.signals import CHEMISTRY
+from screening.formats.measurements import number_column
 from screening.formats.text import letters
 
 _REAGENT = "H3O+"
@@ -34,7 +34,7 @@ def scores(model: ThermochemicalModel, table: pd.DataFrame, file: str | Path) ->
     names = "p_detect", "log_signal", "log_signal_low", "log_signal_high"
     table = table.assign(**{name: getattr(prediction, name)[:, column] for name in names})
 
-    products = np.column_stack([numbers(table, f"m/z {letter}", file) for letter in "ABCDEFG"])
+    products = np.column_stack([number_column(table, f"m/z {letter}", file) for letter in "ABCDEFG"])
     protonated = pd.Series((np.abs(products - graphs.nominal_mass[:, None] - 1) < 0.5).any(axis=1), table.index)
     seen = protonated[np.isfinite(products).any(axis=1)].groupby(table["smiles"]).any()
     detected = (table["p_detect"] > 0.5).groupby(table["smiles"]).first()[seen.index]
@@ -43,7 +43,7 @@ def scores(model: ThermochemicalModel, table: pd.DataFrame, file: str | Path) ->
             yield _line("p_detect", group, members.sum()) | {"detected": detected[members].mean()}
 
     for group, heading in _SIGNALS.items():
-        values = numbers(table, heading, file)
+        values = number_column(table, heading, file)
         if group == "rate coefficient":  # Despite the heading, most are calculated, and not all say so.
             values = values.where(comments.str.contains("measured"))
         logs = np.log10(values.where(values > 0))

@@ -1,7 +1,7 @@
 """Build a thermochemical model from a recipe: label, correct, fit, and find the errors."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import compress
 from pathlib import Path
 
@@ -37,8 +37,7 @@ from screening.errors import ScreeningError
 from screening.learning.domain import count_features
 from screening.learning.folds import fold_of
 from screening.model_folders import MANIFEST
-
-Progress = Callable[[str, int, int | None], None]
+from screening.progress import Progress
 
 _CUBIC_ANGSTROMS = 0.3964  # Of polarizability, in a molar refractivity of 1 cm³.
 

@@ -1,6 +1,6 @@
 """From measurements to a stored model and the tables of its report."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import combinations, product
 from pathlib import Path
 from typing import Any
@@ -24,11 +24,10 @@ from screening.cims.trained.study import Outcome
 from screening.cims.trained.targets import SIGNAL, Target, targets_of
 from screening.errors import ScreeningError
 from screening.learning.domain import count_features
+from screening.progress import Progress
 
 # A kernel's cost grows with the cube of this.
 MOST_COMPOUNDS = 5_000
-
-Progress = Callable[[str, int, int | None], None]
 
 
 class Training:
