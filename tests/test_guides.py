@@ -73,7 +73,7 @@ def test_assigning_peaks_of_mcm(follow, data, tmp_path):
     shutil.copy(data / "compounds/mcm_v331.csv", tmp_path)
     shutil.copy(ROOT / "jobs/bromide-peaks.txt", tmp_path)
     (tmp_path / "geckoq.csv").write_text("smiles\nOOC(C=O)C(O)CO\n")  # The real list would take too long.
-    _, _, _, one_peak, _, _ = follow("peaks.md", "Guide: screen MCM and GECKO-A products, and assign a peak list")
+    *_, one_peak, _, _ = follow("peaks.md", "Guide: screen MCM and GECKO-A products, and assign a peak list")
     hits = one_peak.splitlines()[1:]
     assert (len(hits), sum(",PINONIC," in hit for hit in hits)) == (18, 1)
     assert "PINIC" in (tmp_path / "assigned.html").read_text()
