@@ -11,9 +11,7 @@ from numpy.typing import NDArray
 from screening.api.filters import Filters, numbers_in
 from screening.api.inventory import Inventory, floats, inventory_of, no_lines
 from screening.api.library import NAMES, Library, in_threads, names_in
-from screening.cims.adducts import REAGENT_IONS
-from screening.cims.peaks.channels import Channel
-from screening.errors import ScreeningError
+from screening.api.peaks.reagents import reagents_of
 from screening.formats.arrays import number_array, text_array
 from screening.lake.catalog import Catalog
 from screening.lake.parquet import addresses
@@ -23,6 +21,7 @@ from screening.lake.schema import TABLES
 
 MASS_ALONE = "mass alone"
 _DETECTION = ("p_detect", "log_signal", "basis", "outside_domain")
+_SCHEMA = pa.schema(TABLES["cims"].schema.field(name) for name in _DETECTION)
 _FEW_ROWS = 100  # of a partition
 
 
@@ -89,7 +88,7 @@ class Candidates:
         self, reagent: str | None, rank_by: str | None
     ) -> tuple[pa.Table, NDArray[np.intp], NDArray[np.float64]]:
         """By formula and then from the best: what is predicted, each compound's number, and what it is ranked by."""
-        none = _by_mass_alone(0)
+        none = _unpredicted(0)
         detection = pa.concat_tables(
             [none, *in_threads(lambda part: _detection(part, reagent), self._parts)]
         ).combine_chunks()
@@ -105,41 +104,11 @@ class Candidates:
         return detection.take(number_array(order)), order, values[order]
 
 
-def stored_reagents(libraries: list[Library]) -> dict[str, Channel | None]:
-    """The reagents that the lakes have predictions for, and the ion that each forms if that is known."""
-    reagents: dict[str, Channel | None] = {}
-    for library in libraries:
-        for name, channel in library.kept(_reagents).items():
-            if reagents.setdefault(name, channel) != channel:
-                raise ScreeningError(f"The lakes' models form different ions with {name}: look them up one by one.")
-    return reagents
-
-
 def own_partitions(catalog: Catalog) -> Iterator[int]:
     """Without derivatives, which are made for GC-MS alone."""
     for number in catalog.committed[PARSE]:
         if catalog.batches[catalog.partitions[number].batch].derived_from is None:
             yield number
-
-
-def _reagents(reader: Reader) -> dict[str, Channel | None]:
-    for partition in reader.catalog.committed.get("cims", ()):
-        if len(stored := reader.table("cims", partition, ["reagent", "ion"])):
-            reagents = dict.fromkeys(pc.unique(stored["reagent"]).to_pylist())
-            formed = stored.drop_null()
-            for name in reagents:
-                for first in formed.filter(pc.equal(formed["reagent"], text_array([name])[0]))[:1].to_pylist():
-                    molecule = reader.table("compounds", partition, ["formula"], np.array([first["row"]]))
-                    reagents[name] = Channel.between(molecule["formula"][0].as_py(), first["ion"])
-                # No compound here could form it: none has a hydrogen for O2- to take, say.
-                if not reagents[name] and name in REAGENT_IONS and not _is_trained(reader, partition):
-                    reagents[name] = Channel.of(REAGENT_IONS[name])
-            return reagents
-    return {}
-
-
-def _is_trained(reader: Reader, partition: int) -> bool:
-    return reader.table("cims", partition, ["basis"])["basis"][0].as_py().startswith("trained")
 
 
 def _numbers(reader: Reader, partition: int, column: str) -> NDArray[np.float64]:
@@ -152,30 +121,35 @@ def _described(part: _Part) -> pa.Table:
     return part.library.kept(names_in, part.partition).select([*NAMES, "row"]).take(number_array(part.places))
 
 
-def _detection(part: _Part, reagent: str | None) -> pa.Table:
-    if reagent is None or "cims" not in part.library.reader.catalog.done(part.partition):
-        return _by_mass_alone(len(part.places))
-    if part.remembered:
-        known, stored = part.library.kept(_predictions, part.partition, reagent)
-    else:
-        known, stored = _predictions(part.library.reader, part.partition, reagent, part.rows)
+def _detection(part: _Part, name: str | None) -> pa.Table:
+    library, reagents = part.library, reagents_of(part.library)
+    if name is None or name not in reagents or "cims" not in library.reader.catalog.done(part.partition):
+        return _unpredicted(len(part.places))
+    reagent = reagents[name]
+    asked = part.partition, reagent.place, len(reagents), reagent.basis
+    known, stored = (
+        library.kept(_predictions, *asked) if part.remembered else _predictions(library.reader, *asked, part.rows)
+    )
     places = known.searchsorted(part.rows)
     return stored.take(number_array(np.where(known[places] == part.rows, places, len(known) - 1)))
 
 
 def _predictions(
-    reader: Reader, partition: int, reagent: str, rows: NDArray[np.int64] | None = None
+    reader: Reader, partition: int, place: int, reagents: int, basis: str, rows: NDArray[np.int64] | None = None
 ) -> tuple[NDArray[np.int64], pa.Table]:
-    """Rows and their lines. One more, past any row, serves the compounds that the stage rejected."""
-    stored = reader.table("cims", partition, ["reagent", *_DETECTION], rows)
-    stored = stored.filter(pc.equal(stored["reagent"], text_array([reagent])[0]))
-    lines = pa.concat_tables([stored.select(_DETECTION), _by_mass_alone(1)]).combine_chunks()
+    """Rows and their lines for one reagent. One more, past any row, serves the compounds that the stage rejected."""
+    # Decoding `reagent` and `basis`, which only repeat, would take a third of the time.
+    stored = reader.table("cims", partition, [name for name in _DETECTION if name != "basis"], rows)
+    stored = stored.take(number_array(np.arange(place, len(stored), reagents)))
+    lines = pa.concat_tables([_lines(stored, basis), _unpredicted(1)]).combine_chunks()
     return np.append(addresses(stored), reader.catalog.length), lines
 
 
-def _by_mass_alone(count: int) -> pa.Table:
-    schema = pa.schema(TABLES["cims"].schema.field(name) for name in _DETECTION)
-    basis = pa.repeat(text_array([MASS_ALONE])[0], count)
-    return pa.Table.from_arrays(
-        [basis if each.name == "basis" else pa.nulls(count, each.type) for each in schema], schema=schema
-    )
+def _unpredicted(count: int) -> pa.Table:
+    nulls = [pa.nulls(count, each.type) for each in _SCHEMA]
+    return _lines(pa.Table.from_arrays(nulls, schema=_SCHEMA), MASS_ALONE)
+
+
+def _lines(stored: pa.Table, basis: str) -> pa.Table:
+    repeated = pa.repeat(text_array([basis])[0], len(stored))
+    return pa.Table.from_arrays([repeated if name == "basis" else stored[name] for name in _DETECTION], schema=_SCHEMA)

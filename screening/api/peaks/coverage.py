@@ -13,6 +13,7 @@ from screening.api.inventory import floats
 from screening.api.lake import Lake
 from screening.api.library import NAMES
 from screening.api.peaks.candidates import own_partitions
+from screening.api.peaks.reagents import reagents_of
 from screening.errors import ScreeningError
 from screening.formats.arrays import number_array
 from screening.lake.parquet import addresses
@@ -74,16 +75,10 @@ def undetected_frame(lake: Lake, **options: Any) -> "pd.DataFrame":
 def _reagents(lake: Lake) -> dict[str, str | None]:
     """Each stored reagent and its basis; None if its model does not predict detection."""
     lake.require("cims")
-    tables = (
-        lake.reader.table("cims", number, ["reagent", "basis", "p_detect"]) for number in lake.catalog.committed["cims"]
-    )
-    first = next(filter(len, tables), None)
-    predicted = (
-        {} if first is None else {line["reagent"]: line["basis"] for line in first[:100].drop_null().to_pylist()}
-    )
-    if first is None or not predicted:
+    reagents = {name: each.basis if each.has_p_detect else None for name, each in reagents_of(lake.library).items()}
+    if not any(reagents.values()):
         raise ScreeningError(f"No compound of {lake.path} has a probability of detection: see `screening info`.")
-    return {name: predicted.get(name) for name in first["reagent"].unique().to_pylist()}
+    return reagents
 
 
 def _detections(
@@ -99,7 +94,7 @@ def _detections(
             compounds = compounds.filter(np.isin(addresses(compounds), chosen.rows(reader, partition)))
         rows, seen = addresses(compounds), np.zeros((len(compounds), len(reagents)), bool)
         stored = reader.table("cims", partition, ["p_detect"])
-        known = addresses(stored)[:: len(reagents)]  # A compound's lines are adjacent, in the reagents' order.
+        known = addresses(stored)[:: len(reagents)]
         detected = floats(stored["p_detect"]).reshape(-1, len(reagents)) >= np.float32(lowest)
         assessed = np.isin(rows, known)
         seen[assessed] = detected[np.isin(known, rows)]

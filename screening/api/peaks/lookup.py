@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from screening.api.filters import Filters, column_named, several
 from screening.api.lake import Lake
 from screening.api.library import NAMES, libraries_of
-from screening.api.peaks.candidates import Candidates, Formulas, stored_reagents
+from screening.api.peaks.candidates import Candidates, Formulas
+from screening.api.peaks.reagents import stored_reagents
 from screening.api.remarks import Remarks
 from screening.api.windows import check_ppm
 from screening.chem.formulas import ELECTRON_MASS

@@ -17,8 +17,8 @@ import pyarrow as pa
 from screening.api.cross_sections.writing import Wanted, curve_table
 from screening.api.lake import Lake
 from screening.api.listing import Listing
-from screening.api.peaks.candidates import stored_reagents
 from screening.api.peaks.coverage import coverage
+from screening.api.peaks.reagents import stored_reagents
 from screening.api.views import Results
 from screening.cims.adducts import KNOWN_IONS
 from screening.cims.peaks.channels import LOSSES
