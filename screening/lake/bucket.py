@@ -8,7 +8,7 @@ from typing import IO, Any
 
 from screening.errors import ScreeningError
 from screening.lake.lease import leased
-from screening.lake.store import Item, Result, Store, in_threads
+from screening.lake.store import Item, Result, Store, overlapped
 from screening.object_storage import address, open_object, reaching, request
 
 # S3 has no folders, so this object shows that one was made.
@@ -95,4 +95,4 @@ class Bucket(Store):
         return leased(self)
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        return in_threads(function, items)
+        return overlapped(function, items)

@@ -85,7 +85,7 @@ class Store(ABC):
         return ScreeningError(f"Another run is writing {self.root}: wait for it, or stop it.")
 
 
-def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def overlapped(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Lazily and in order. Executor.map would take every item at once, and they may be a whole input's partitions."""
     from concurrent.futures import Future, ThreadPoolExecutor
 
