@@ -62,7 +62,7 @@ class Workers:
 
 def gpu_workers(client: Client) -> list[str]:
     # Older releases' `scheduler_info` may return the client's periodic summary instead, which has five workers.
-    workers = client.sync(client.scheduler.identity, n_workers=-1)["workers"]
+    workers = client.sync(client.scheduler.identity, n_workers=-1)["workers"]  # type: ignore[union-attr]
     return [address for address, worker in workers.items() if worker["resources"].get(GPU, 0) >= 1]
 
 
