@@ -1,3 +1,4 @@
+import logging
 import os
 import shutil
 import uuid
@@ -8,6 +9,9 @@ import screening
 from tests.faults.processes import CHEAP, Cluster
 from tests.seaweed import BUCKET, serving
 from tests.support import assert_same_content, compound_list
+
+# Dask turns this off if it is imported before pytest listens, and joining a cluster would then silence caplog.
+logging.getLogger("distributed").propagate = True
 
 
 @pytest.fixture(scope="session")
