@@ -117,5 +117,6 @@ def _every_row(block: Block, stages: list[str], exact_mass: bool) -> pa.Table:
 def _records(table: pa.Table, rows: np.ndarray) -> pa.Array:
     """Each row's lines of the table, as a list."""
     starts, ends = (np.searchsorted(table["row"].to_numpy(), rows, side) for side in ("left", "right"))
-    lines = table.drop_columns("row").to_struct_array().combine_chunks()
+    table = table.drop_columns("row")
+    lines = pa.StructArray.from_arrays([column.combine_chunks() for column in table.columns], fields=table.schema)
     return pa.array([lines[start:end] for start, end in zip(starts, ends, strict=True)], pa.list_(lines.type))

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from rdkit import Chem, rdBase
 from rdkit.Chem import rdDistGeom, rdForceFieldHelpers
+from rdkit.ForceField import rdForceField  # noqa: F401  Older releases cannot return a force field without it.
 
 from screening.chem.structures import read_molecule
 from screening.errors import Rejected

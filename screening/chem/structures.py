@@ -8,6 +8,7 @@ from rdkit import Chem, rdBase
 from rdkit.Chem import rdinchi, rdMolDescriptors
 from rdkit.Chem.MolStandardize import rdMolStandardize
 
+from screening.chem.drawings import check_drawing
 from screening.chem.parents import STEREO_MARK, Parent, Spelled, parent_of, read_part
 from screening.errors import Rejected
 
@@ -20,7 +21,8 @@ _NO_NAME = Chem.SmilesParserParams()
 _NO_NAME.parseName = False
 _NOT_SMILES = re.compile(r"\.[])]|\.$|^CH\d")  # As in GECKO-A's CH3CO(OO.).
 _DOTTED = re.compile(r"[!-\-/-~]+(\.[!-\-/-~]+)+")  # Printable ASCII between dots.
-_FORMULA = re.compile(r"(c-)?([A-Z][a-z]?\d*)+")
+_FORMULA = re.compile(r"(c-)?([A-Z][a-z]?([2-9]|[1-9]\d+)?)+")  # A count of 1 is an unclosed ring.
+_ANNOTATED = re.compile(r"\||\n(A  |M  STY|M  LIN|M  V30 (BEGIN SGROUP|LINKNODE))")
 _ATOM_MAP = re.compile(r":\d+]")
 
 _MULTIPLY_BONDED_HALOGEN = Chem.MolFromSmarts("[F,Cl,Br,I;D1]=,#[B,C,Si,Ge]")
@@ -77,6 +79,8 @@ def _read(text: str | None) -> Chem.Mol | list[Spelled]:
             return [part for part in parts if part]
     if (molecule := _parse(text or "")).GetNumAtoms() > MOST_ATOMS:
         raise Rejected(f"too large: over {MOST_ATOMS:,} atoms")
+    if text and _ANNOTATED.search(text):
+        check_drawing(molecule)
     return molecule
 
 
@@ -92,6 +96,8 @@ def _definite(pieces: list[Spelled]) -> list[Spelled]:
         raise Rejected("not one definite structure: it has a wildcard atom or bond")
     if _ATOM_MAP.search(smiles):
         return _definite([Spelled.of(_parse(_ATOM_MAP.sub("]", smiles)))])
+    if ":" in smiles:  # As converters from MOL2 draw a carboxylate. RDKit would miscount its hydrogens.
+        raise Rejected("not one definite structure: it has an aromatic bond outside an aromatic ring")
     if smiles == "[HH]":
         return [Spelled(_parse("[H][H]"), "[H][H]")]
     if "." in smiles and (salt := _HALIDES.fullmatch(smiles)) and smiles.count("-") == int(salt[2]):

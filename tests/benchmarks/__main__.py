@@ -1,10 +1,12 @@
 """`make bench`: every part, or those named. Run it on an idle machine."""
 
+import compileall
 import subprocess
 import sys
 
 from tests.benchmarks import identification, interfaces, scaling, size, throughput
 from tests.benchmarks.measuring import SCRATCH, data, run_command, seconds, smiles_file, smiles_of
+from tests.support import ROOT
 
 
 def script(name, *arguments):
@@ -34,5 +36,6 @@ PARTS = {
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(PARTS):
         sys.exit(f"The parts are {', '.join(PARTS)}.")
+    compileall.compile_dir(ROOT / "screening", quiet=1)  # As pip does for an installed copy.
     for part in sys.argv[1:] or PARTS:
         PARTS[part]()

@@ -81,6 +81,7 @@ def answers(path, compound, mz):
         "search": clock(get, f"search?spectra={PEAKS}"),
         "a peak": clock(get, "peaks", reagent="Br-", peaks=mz),
         "a compound": clock(get, f"compounds/{compound.row}"),
+        "its curves": clock(get, f"curves/{compound.row}.svg"),
         "browse": clock(get, "compounds"),
         "find a formula": clock(get, "compounds", text=compound.formula),
         "predict": clock(get, "predict", structures=compound.smiles),

@@ -28,7 +28,7 @@ def timed(name, work, *cases):
 def page(path, compounds, peaks):
     lake = open_lake(path)
     client = make_app(lake, "page").test_client()
-    warm_up(lake)
+    yield timed("read ahead, as `serve` does on starting", warm_up, lake, lake)
 
     def get(address):
         response = client.get(address if address.startswith("/") else f"/page/{address}")
@@ -46,6 +46,7 @@ def page(path, compounds, peaks):
             "draw a mirror plot", get, *map(unescape, re.findall(r'"(/page/mirror[^"]*)', get(searches[0]))[:2])
         )
     yield timed("open a compound", get, *(f"compounds/{row}" for row in compounds["row"][:2]))
+    yield timed("draw its cross sections", get, *(f"curves/{row}.svg" for row in compounds["row"][:2]))
     yield timed("turn a page of compounds", get, "compounds", "compounds?page=9999")
     yield timed("find a formula or a name", get, *(f"compounds?text={text}" for text in compounds["formula"][:2]))
     yield timed("filter by mass", get, "compounds?mass=300:301", "compounds?mass=280:290")

@@ -7,6 +7,10 @@ from screening.chem.structures import standardise, standardise_each
 from screening.errors import Rejected
 
 
+def ethanol_with(lines):
+    return Chem.MolToMolBlock(Chem.MolFromSmiles("CCO")).replace("M  END", f"{lines}\nM  END")
+
+
 @pytest.mark.parametrize(
     ("text", "parent", "notes"),
     [
@@ -52,6 +56,7 @@ from screening.errors import Rejected
         ("InChI=1S/C2H5NO/c1-2(3)4/h1H3,(H2,3,4)", "CC(N)=O", None),
         ("InChI=1S/C3H6N6/c4-1-7-2(5)9-3(6)8-1/h(H6,4,5,6,7,8,9)", "Nc1nc(N)nc(N)n1", None),
         ("InChI=1S/C8H9NO2/c1-6(10)9-7-2-4-8(11)5-3-7/h2-5,11H,1H3,(H,9,10)", "CC(=O)Nc1ccc(O)cc1", None),
+        (ethanol_with("A    1\nCH3\nA    2\n2'\nA    3\nHO"), "CCO", None),
         (Chem.MolToMolBlock(Chem.AddHs(Chem.MolFromSmiles("CCO"))), "CCO", None),
     ],
 )
@@ -74,6 +79,12 @@ def test_parent(text, parent, notes):
         ("C(C)(C)(C)(C)C", "invalid SMILES"),
         ("InChI=1S/nonsense", "invalid InChI"),
         ("*CC*", "not one definite structure"),
+        ("CC(:O):O", "not one definite structure"),
+        ("CCO |Sg:n:1:n:ht|", "not one definite structure"),
+        ("CCCO |LN:1:1.3|", "not one definite structure"),
+        (ethanol_with("M  STY  1   1 SRU\nM  SAL   1  1   2"), "not one definite structure"),
+        (Chem.MolToV3KMolBlock(Chem.MolFromSmiles("CCO |Sg:n:1:n:ht|")), "not one definite structure"),
+        (ethanol_with("A    1\nOMe"), "not one definite structure: draw the atoms of OMe"),
         ("CCCCO.CCCCCC", "mixture or complex"),
         ("[Fe+2].c1cc[cH-]c1.c1cc[cH-]c1", "mixture or complex"),
         ("InChI=1S/2CH3.Zn/h2*1H3;", "mixture or complex"),
