@@ -73,14 +73,15 @@ def test_assigning_peaks_of_mcm(follow, data, tmp_path):
     shutil.copy(data / "compounds/mcm_v331.csv", tmp_path)
     shutil.copy(ROOT / "jobs/bromide-peaks.txt", tmp_path)
     (tmp_path / "geckoq.csv").write_text("smiles\nOOC(C=O)C(O)CO\n")  # The real list would take too long.
-    *_, one_peak, _, _ = follow("peaks.md", "Guide: screen MCM and GECKO-A products, and assign a peak list")
+    follow("assigning.md", "Screen the products")
+    one_peak, _, _ = follow("assigning.md", "Assign the peaks")
     hits = one_peak.splitlines()[1:]
     assert (len(hits), sum(",PINONIC," in hit for hit in hits)) == (18, 1)
     assert "PINIC" in (tmp_path / "assigned.html").read_text()
 
 
 def test_making_a_solver_file(follow, tmp_path):
-    guide = "cross-sections.md", "Make a solver file for a fluorocarbon plasma"
+    guide = "solver-file.md", "Make the file"
     (tmp_path / "gases.csv").write_text(listings(*guide)[0])
     made_up_set(tmp_path / "set.txt", "CF4", "Ar")
     follow(*guide)
