@@ -84,7 +84,11 @@ def test_parent(text, parent, notes):
         ("CCCO |LN:1:1.3|", "not one definite structure"),
         (ethanol_with("M  STY  1   1 SRU\nM  SAL   1  1   2"), "not one definite structure"),
         (Chem.MolToV3KMolBlock(Chem.MolFromSmiles("CCO |Sg:n:1:n:ht|")), "not one definite structure"),
-        (ethanol_with("A    1\nOMe"), "not one definite structure: draw the atoms of OMe"),
+        *(
+            (ethanol_with(f"A    1\n{label}"), f"not one definite structure: draw the atoms of {label}")
+            for label in ("OMe", "C2H5", "H5C6", "H")
+        ),
+        (ethanol_with("A    3\nN3").replace(" O ", " N "), "not one definite structure: draw the atoms of N3"),
         ("CCCCO.CCCCCC", "mixture or complex"),
         ("[Fe+2].c1cc[cH-]c1.c1cc[cH-]c1", "mixture or complex"),
         ("InChI=1S/2CH3.Zn/h2*1H3;", "mixture or complex"),
