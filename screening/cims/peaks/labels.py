@@ -17,6 +17,8 @@ _OTHER_ISOTOPE = re.compile(r"[j^](\d+)([A-Z][a-z]?)|\((\d+)([A-Z][a-z]?)\)|\[(\
 _ANY_CASE = re.compile("|".join(sorted(ELEMENTS, key=len, reverse=True)), re.IGNORECASE)
 _CHARGE = re.compile(r"\(([-+])\)|\^?([-+])(?=$|[()\]·•∙⋅.*_])")
 _REMARK = re.compile(r"(?<=[-+]) ?[(\[](?=[^)\]]*[a-z]{2})[^\d()\[\]]+[)\]]$")  # as in C3H7O+ (ppb)
+# The count may be of the bracket alone, as in 2(H2O)H+, or of more, as in ·2(NH4)NO3.
+_UNCLEAR_COUNT = re.compile(r"(?<![A-Za-z\d)\]])[2-9]\([^()]*\)[A-Z(\[]")
 _TOKEN = re.compile(
     r"(?:\[(?P<number>\d{1,3})(?P<isotope>[A-Z][a-z]?)\]|(?P<symbol>[A-Z][a-z]?)|(?P<close>[)\]]))(?P<count>\d{0,3})"
     r"|(?P<open>[(\[])|(?P<joint>[-+·•∙⋅.*_ ]|^)(?P<times>\d?)(?=[A-Z(\[])"
@@ -58,6 +60,8 @@ def capitalised(text: str) -> str:
 
 def atoms_in(text: str) -> Atoms | None:
     """Of a formula without a charge, which may have brackets and isotopes."""
+    if _UNCLEAR_COUNT.search(text):
+        return None
     # For each open bracket: what it holds, and the factor of its current term, as in ·2H2O or -H.
     groups: list[Atoms] = [Counter()]
     factors, end = [1], 0

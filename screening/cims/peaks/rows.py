@@ -18,8 +18,10 @@ _SAME_ION = 0.02  # Da between a label and the m/z beside it
 _THOUSANDS = r"\d(?:,(?=\d{3}\.)|[.\s'](?=\d{3},)|\s(?=\d{3}\.))\d{3}"  # only where decimals follow
 _PREFIX = r"m/?[zq][ =:_]*|[mx](?=\d+[.,_]\d)"  # R writes the heading 263.0288 as X263.0288, and MATLAB as x263_0288.
 _SUFFIX = r"th|da|u|[(\[][^.,;\n]*"  # a unit, or a remark as in m59.0491 (C3H6O)H+ (Conc)
+_NAME = r"\d+_|\d+(?:,\d)? ?[(\[]"  # as 1_001, 2(H2O)H+ and 2,4(1H)-dione begin
 _NUMBER = re.compile(
-    rf"(?:{_PREFIX})?({_THOUSANDS}|\d+)(?:(?:[.,]|_(?=\d{{3}}))(\d*))?(e[-+]?\d+)?(?: ?(?:{_SUFFIX}))?", re.IGNORECASE
+    rf"(?!{_NAME})(?:{_PREFIX})?({_THOUSANDS}|\d+)(?:(?:[.,]|_(?=\d{{3}}))(\d*))?(e[-+]?\d+)?(?: ?(?:{_SUFFIX}))?",
+    re.IGNORECASE,
 )
 _CELL_ERROR = re.compile(r"#N/A|#[A-Z/0]+[!?]")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
@@ -31,7 +33,10 @@ _MZ_HEADINGS = (
     r"(exact|accurate)?mass(es)?(th|da|amu|u)?",  # Beside one of the above, it is the molecule's.
     "peaks?",  # Whole numbers there only count them.
 )
-_UNIT = re.compile(r"units?|th(omsons?)?|da(ltons?)?|a?m?u|m[zq]|gmol1?|(calc|theo|meas|obs|exp)[a-z]*")
+_UNIT = re.compile(
+    r"units?|th(omsons?)?|da(ltons?)?|a?m?u|m[zq]|gmol1?"
+    r"|(calc(d|ulated)?|theor?(etical)?|meas(ured)?|obs(d|erved)?|exp(tl?|ected|erimental)?)(mz|mass|th|da|u)?"
+)
 _AMOUNT = r".*(intens|signal|area|height|counts|cps|conc|abund|ions?persec).*"
 _TIME = r".*(time|date|utc|cycle).*|t(s|series|start|stop|cent(er|re))?"
 _LABEL_HEADINGS = (r"(ion|peak)(s|labels?|formula)?|labels?", r".*formula.*|composition|assignment", "(peak)?name|tag")

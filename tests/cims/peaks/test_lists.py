@@ -46,6 +46,9 @@ def read(tmp_path, text):
         ("m/z,exact mass\n", "263,{mz}"),
         ("theoretical m/z,measured m/z\n", "100.5,{mz}"),
         ("id,x\n", "P{n},{mz}"),
+        ("id,x\n", "2023_00{n},{mz}"),
+        ("", "1_00{n}\t{mz}"),
+        ("", "2,{n}(1H)-dione\t{mz}"),
         ("formula,m/z\n", "C{n}H4O,{mz}"),
         ("ion\tx0\n", "unknown{n}\t{mz}"),
         ("m/z theo,m/z fit\n", "100.5,{mz}"),
@@ -105,6 +108,18 @@ def test_intensities_are_not_taken_for_mz_beside_few_labels():
 def test_time_series_under_their_mz(heading):
     text = f"Time (UTC),{','.join(map(heading.format, MZ))}\n" + "2021-05-12 10:00,12.5,3.5,4.5\n" * 2
     assert [peak.mz for peak in parse_peaks(text)] == MZ
+
+
+@pytest.mark.parametrize("head", ["", "ion\n"])
+def test_a_cluster_s_count_is_no_mz(head):
+    *clear, unclear = parse_peaks(f"{head}2(H2O)·H+\n2(CH3)2CO·H+\nH2(H2O)H+\n2(H2O)H+\n")
+    assert [as_formula(peak.label.atoms) for peak in clear] == ["H5O2", "C6H13O2", "H5O"]
+    assert (unclear.name, unclear.label, math.isnan(unclear.mz)) == ("2(H2O)H+", None, True)
+
+
+def test_a_name_without_its_mz_is_not_taken_for_units():
+    peaks = parse_peaks("m/z,name\nTh,\n,theobromine\n137.1325,pinene\n")
+    assert [peak.name for peak in peaks] == ["theobromine", "pinene"]
 
 
 def test_no_peak_of_a_time_series_is_passed_over():
