@@ -52,6 +52,8 @@ def read_claim(text: str) -> Claim | None:
 
 def without_claim(name: str) -> str:
     """The parent's name, and perhaps punctuation, from one such as "Glycine, 3TMS derivative"."""
+    if not read_claim(name):  # A "phenol derivative" is not phenol.
+        return name
     return re.sub("(?i)derivative", "", _OXIME.sub("", _SILYL.sub("", name)))
 
 

@@ -131,6 +131,14 @@ def test_a_compound_list_gives_records_their_missing_structures(msp, tmp_path):
     assert len(curated([data], exclude=[held_back], structures=[tmp_path / "list.csv"])[0]) == 4
 
 
+def test_an_unnamed_derivative_does_not_take_its_parent_s_structure(msp, tmp_path):
+    (tmp_path / "list.csv").write_text("name,smiles\nacetone,CC(C)=O\n")
+    data = msp(*(record(None, ACETONE, name) for name in ("Acetone derivative", "Acetone (derivative)", "Acetone")))
+    dataset, dropped = curated([data], structures=[tmp_path / "list.csv"])
+    assert dataset.records["name"].tolist() == ["Acetone"]
+    assert dropped["reason"].tolist() == ["no structure"] * 2
+
+
 def test_nothing_left_is_an_error_with_the_reasons(msp):
     with pytest.raises(ScreeningError, match="1 heavier than 50 Da"):
         curated([msp(record("CC(C)=O", ACETONE))], Curation(max_mass=50))
