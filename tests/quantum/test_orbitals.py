@@ -46,5 +46,5 @@ def test_an_element_without_a_basis_set_is_rejected():
 
 
 def test_a_missing_engine_names_the_extra():
-    with pytest.raises(ScreeningError, match=r"ms-screening\[quantum\]"):
+    with pytest.raises(ScreeningError, match="pip install pyscf tblite"):
         require("an_engine_that_is_not_installed")
