@@ -1,7 +1,7 @@
 """From a user's SMILES, InChI or molblock to one neutral molecule and its identifiers."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from rdkit import Chem, rdBase
@@ -15,6 +15,7 @@ from screening.errors import Rejected
 MOST_ATOMS = 1_000
 LONGEST_LINE_NOTATION = 10_000
 LONGEST_MOLBLOCK = 500_000
+_ABREAST = 64  # More molecules than this would crowd the cache themselves.
 
 # Otherwise "C C O" would be read as methane with a name.
 _NO_NAME = Chem.SmilesParserParams()
@@ -57,17 +58,21 @@ def standardise(text: str | None) -> Structure:
     return structure
 
 
-def standardise_each(texts: Iterable[str | None]) -> list[Structure | Rejected]:
+def standardise_each(texts: Sequence[str | None]) -> list[Structure | Rejected]:
+    with rdBase.BlockLogs():
+        return [each for first in range(0, len(texts), _ABREAST) for each in _abreast(texts[first : first + _ABREAST])]
+
+
+def _abreast(texts: Sequence[str | None]) -> list[Structure | Rejected]:
     """All take one step before any takes the next, so that RDKit's code for it stays in the processor's cache."""
     items: list[Any] = list(texts)
     steps: list[Callable[[Any], Any]] = [_read, _spelled, _definite, parent_of, _keyed, _described]
-    with rdBase.BlockLogs():
-        for step in steps:
-            for place, item in enumerate(items):
-                try:
-                    items[place] = item if isinstance(item, Rejected) else step(item)
-                except Rejected as reason:
-                    items[place] = reason.with_traceback(None)
+    for step in steps:
+        for place, item in enumerate(items):
+            try:
+                items[place] = item if isinstance(item, Rejected) else step(item)
+            except Rejected as reason:
+                items[place] = reason.with_traceback(None)
     return items
 
 
