@@ -90,7 +90,7 @@ def _pieces(lake: "Lake", name: str, filters: dict[str, Any]) -> Iterator[Result
     if chosen and name == "rejects":
         raise ScreeningError("Filters choose among compounds, and a reject may be none: export rejects without them.")
     no_compounds, settings = reader.no_compounds(), catalog.manifest.stages
-    yield Results(no_compounds, lambda table: TABLES[table].schema.empty_table(), reader.array, settings)
+    yield Results(no_compounds, lambda table: TABLES[table].empty(), reader.array, settings)
     for number in catalog.committed[stage]:
         compounds = pa.concat_tables([no_compounds, reader.table("compounds", number)], promote_options="default")
         if chosen:

@@ -32,7 +32,7 @@ class Inventory:
     def read(cls, reader: Reader) -> Self:
         partitions, columns = list(reader.catalog.committed[PARSE]), ["row", "formula", "exact_mass"]
         tables = in_threads(lambda number: reader.table("compounds", number, columns).select(columns), partitions)
-        whole = pa.concat_tables([no_lines("compounds").select(columns), *tables])
+        whole = pa.concat_tables([TABLES["compounds"].empty().select(columns), *tables])
         encoded = pc.dictionary_encode(whole["formula"].combine_chunks(), null_encoding="encode")
         formula_of, masses = np.from_dlpack(encoded.indices).astype(np.int32), np.empty(len(encoded.dictionary))
         masses[formula_of] = floats(whole["exact_mass"])
@@ -75,11 +75,6 @@ def places_by_partition(
     ends = lines.searchsorted(starts).tolist()
     spans = zip(partitions, starts.tolist(), ends, ends[1:], strict=False)
     return [(partition, lines[first:stop] - start) for partition, start, first, stop in spans if first < stop]
-
-
-def no_lines(table: str) -> pa.Table:
-    """`empty_table` would import pandas."""
-    return pa.Table.from_batches([], TABLES[table].schema)
 
 
 def floats(column: pa.ChunkedArray) -> NDArray[np.float64]:

@@ -74,7 +74,7 @@ class Listing:
 
     @cached_property
     def _none(self) -> pa.Table:
-        return self.lake.reader.no_compounds() if self.name == "compounds" else TABLES[self.name].schema.empty_table()
+        return self.lake.reader.no_compounds() if self.name == "compounds" else TABLES[self.name].empty()
 
     def _widened(self, table: pa.Table) -> pa.Table:
         return pa.concat_tables([self._none, table], promote_options="default")

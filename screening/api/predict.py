@@ -84,7 +84,7 @@ def predictions(structures: Any, job: Job) -> list[Results]:
 
 
 def _results(block: Block) -> Results:
-    tables = {name: table.schema.empty_table() for name, table in TABLES.items()}
+    tables = {name: table.empty() for name, table in TABLES.items()}
     for columns in block.columns.values():
         tables |= columns.tables
     tables["rejects"] = pa.concat_tables(each.tables["rejects"] for each in block.columns.values()).sort_by("row")

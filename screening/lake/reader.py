@@ -48,7 +48,7 @@ class Reader:
         """As `table`, but empty where the partition lacks the table's stage."""
         if TABLES[name].stage in (None, *self.catalog.done(partition)):
             return self.table(name, partition)
-        return pa.Table.from_batches([], TABLES[name].schema)  # `empty_table` would import pandas.
+        return TABLES[name].empty()
 
     def no_compounds(self) -> pa.Table:
         """An empty `compounds` table with the user's columns of every input."""

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from screening.api.filters import Filters, numbers_in
-from screening.api.inventory import Inventory, floats, inventory_of, no_lines
+from screening.api.inventory import Inventory, floats, inventory_of
 from screening.api.library import NAMES, Library, in_threads, names_in
 from screening.api.peaks.reagents import reagents_of
 from screening.formats.arrays import number_array, text_array
@@ -70,7 +70,7 @@ class Candidates:
 
     def described(self) -> pa.Table:
         """NAMES, `lake` and `row` for each compound."""
-        none = no_lines("compounds").select([*NAMES, "row"])
+        none = TABLES["compounds"].empty().select([*NAMES, "row"])
         table = pa.concat_tables([none, *in_threads(_described, self._parts)]).combine_chunks()
         roots = text_array([str(part.library.reader.catalog.store.root) for part in self._parts])
         part_of = np.repeat(np.arange(len(roots)), [len(part.places) for part in self._parts])

@@ -63,7 +63,7 @@ def coverage(lake: Lake, *, min_p_detect: float = 0.5, weight_by: str | None = N
 def undetected(lake: Lake, *, min_p_detect: float = 0.5, **filters: Any) -> Iterator[pa.Table]:
     """The compounds that no reagent would detect."""
     columns, detections = ["row", *NAMES], _detections(lake, _reagents(lake), min_p_detect, filters, list(NAMES))
-    yield TABLES["compounds"].schema.empty_table().select(columns)
+    yield TABLES["compounds"].empty().select(columns)
     for compounds, assessed, seen in detections:
         yield compounds.select(columns).take(number_array(np.flatnonzero(assessed & ~seen.any(axis=1))))
 

@@ -5,6 +5,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from screening.chem.graphs import Graphs, Integers
+from screening.chem.hashing import scramble
 
 
 def structure_keys(graphs: Graphs) -> NDArray[np.uint64]:
@@ -21,15 +22,6 @@ def find(known: NDArray[np.uint64], keys: NDArray[np.uint64]) -> tuple[NDArray[n
 
 
 @njit(cache=True)
-def _mixed(value: np.uint64) -> np.uint64:
-    """SplitMix64."""
-    value = value + np.uint64(0x9E3779B97F4A7C15)
-    value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    value = (value ^ (value >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return value ^ (value >> np.uint64(31))
-
-
-@njit(cache=True)
 def _keys(
     colours: NDArray[np.uint64], atom_start: Integers, start: Integers, neighbour: Integers
 ) -> NDArray[np.uint64]:
@@ -38,11 +30,11 @@ def _keys(
         first, last = atom_start[molecule], atom_start[molecule + 1]
         for _ in range(min(last - first, 16)):
             for atom in range(first, last):
-                shown[atom] = _mixed(colours[atom])
+                shown[atom] = scramble(colours[atom])
             for atom in range(first, last):
                 colours[atom] = shown[atom] * np.uint64(31)
                 for slot in range(start[atom], start[atom + 1]):
                     colours[atom] += shown[neighbour[slot]]
         for atom in range(first, last):
-            keys[molecule] += _mixed(colours[atom])
+            keys[molecule] += scramble(colours[atom])
     return keys

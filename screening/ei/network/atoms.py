@@ -1,7 +1,6 @@
 """What the network knows of each atom and bond before any message is passed."""
 
 from itertools import accumulate
-from typing import Any
 
 import numpy as np
 from numba import njit
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 
 from screening.chem.formulas import COLUMN_OF_ATOMIC_NUMBER
 from screening.chem.graphs import Graphs, Integers
+from screening.chem.hashing import scramble
 
 # Where the rows of each of an atom's five codes begin.
 *_FIRST_CODES, ATOM_CODES = accumulate([0, 12, 12 * 4 * 2, 5 * 4, 9 * 2, 12 * 3 * 2])
@@ -50,15 +50,6 @@ def shell_classes(graphs: Graphs) -> Integers:
     classes = _SHELL_OF_COLUMN[COLUMN_OF_ATOMIC_NUMBER[graphs.element]]
     classes[(classes == 0) & (graphs.aromatic > 0)] = _AROMATIC_CARBON
     return classes
-
-
-@njit(cache=True, nogil=True)
-def scramble(number: Any) -> Any:
-    """The finaliser of SplitMix64."""
-    value = np.uint64(number) + np.uint64(0x9E3779B97F4A7C15)
-    value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    value = (value ^ (value >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return value ^ (value >> np.uint64(31))
 
 
 @njit(cache=True, nogil=True)

@@ -18,6 +18,7 @@ from screening.chem.graphs import Graphs
 from screening.chem.isotopes import PATTERN_WIDTH, fill_pattern
 from screening.ei.network.features import Features, conditions, featurise
 from screening.ei.network.plan import Shape
+from screening.formats.arrays import offsets
 
 PATTERN = 16
 _MOST_THREADS = 6
@@ -124,7 +125,7 @@ class Examples:
 
     @cached_property
     def start(self) -> NDArray[np.int64]:
-        return np.concatenate([[0], np.cumsum(self.peaks)])
+        return offsets(self.peaks)
 
     def spectra(self, rows: NDArray) -> NDArray[np.float32]:
         return _dense(self.start, self.mz, self.intensity, np.ascontiguousarray(rows))

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from screening.chem.formulas import CARBON, COLUMN_OF_ATOMIC_NUMBER, ELEMENTS, HYDROGEN
 from screening.chem.graphs import Graphs, Integers
-from screening.ei.network.atoms import scramble
+from screening.chem.hashing import scramble
 
 MOST_CUTS = 96
 CUT_KINDS = 4

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from screening.chem.formulas import CARBON, ELEMENTS, HYDROGEN, MASS_NUMBERS
 from screening.chem.graphs import Integers
-from screening.ei.network.atoms import scramble
+from screening.chem.hashing import scramble
 from screening.ei.network.cuts import Cuts, Fragments
 
 WINDOW = 16  # Hydrogen counts for each formula. Slot j holds `fewest + j`.

@@ -27,7 +27,7 @@ class Columns:
     def none(cls, stage: str) -> "Columns":
         return cls(
             np.empty(0, np.int64),
-            {name: table.schema.empty_table() for name, table in TABLES.items() if table.stage in (stage, None)},
+            {name: table.empty() for name, table in TABLES.items() if table.stage in (stage, None)},
             {name: array.blank(0) for name, array in ARRAYS.items() if array.stage == stage},
         )
 

@@ -14,6 +14,9 @@ class Table:
     schema: pa.Schema
     row_group: int = 1024  # Small, so that fetching a hit decodes little.
 
+    def empty(self) -> pa.Table:
+        return pa.Table.from_batches([], self.schema)  # `empty_table` would import pandas.
+
 
 @dataclass(frozen=True)
 class Array:
