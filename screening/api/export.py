@@ -16,6 +16,7 @@ from screening.chem.formulas import BASE_PEAK, NO_RESULT
 from screening.errors import ScreeningError
 from screening.lake.records import PARSE
 from screening.lake.schema import TABLES
+from screening.threads import overlapped
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,7 +50,7 @@ def wanted_curves(out: str | Path | None, table: str | None, curves: dict[str, A
 
 def read_table(lake: "Lake", name: str, **filters: Any) -> "pd.DataFrame":
     name = check_table(name)
-    return pa.concat_tables(piece.view(name) for piece in _pieces(lake, name, filters)).to_pandas()
+    return pa.concat_tables(overlapped(lambda piece: piece.view(name), _pieces(lake, name, filters))).to_pandas()
 
 
 def read_curves(lake: "Lake", curves: dict[str, Any], filters: dict[str, Any]) -> "pd.DataFrame":

@@ -22,6 +22,7 @@ from screening.formats.strings import TEXT, concatenated, grouped
 from screening.formats.tables import TABLE_FORMATS, write_table
 from screening.lake.records import MEASURED
 from screening.lake.schema import TABLES
+from screening.threads import overlapped
 
 # What an exported spectrum's comment says after its origin.
 _REMARKS = {
@@ -56,9 +57,8 @@ class Results:
                 return _with_appearance_energies(joined, self.table("channels"))
             return joined
         spectra = self._spectra(exact_mass)
-        mz = spectra.mz if exact_mass else spectra.mz.astype(np.int16)
         intensity = spectra.intensity.astype(np.int32)
-        table = spectra.fields.append_column("mz", pa.ListArray.from_arrays(spectra.start, mz))
+        table = spectra.fields.append_column("mz", pa.ListArray.from_arrays(spectra.start, spectra.mz))
         return table.append_column("intensity", pa.ListArray.from_arrays(spectra.start, intensity))
 
     def records(self, exact_mass: bool) -> Spectra:
@@ -136,10 +136,10 @@ def write_results(
     if kind in SPECTRUM_FORMATS:
         if name != "spectra":
             raise ScreeningError(f"A {kind} file holds spectra: write the {name} table to .csv or .parquet.")
-        return write_spectra((piece.records(exact_mass) for piece in pieces), out, overwrite=overwrite)
-    tables = (piece.view(name, exact_mass) for piece in pieces)
+        return write_spectra(overlapped(lambda piece: piece.records(exact_mass), pieces), out, overwrite=overwrite)
+    tables = overlapped(lambda piece: piece.view(name, exact_mass), pieces)
     if name == "spectra" and kind in (".csv", ".tsv"):
-        tables = (_with_peaks_as_text(each) for each in tables)
+        tables = overlapped(_with_peaks_as_text, tables)
     return write_table(tables, out, overwrite=overwrite)
 
 

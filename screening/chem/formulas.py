@@ -40,6 +40,8 @@ NO_RESULT = 65535
 
 _ELEMENT_COUNT = re.compile(r"([A-Z][a-z]?)(\d*)")
 _MASS = dict(zip(ELEMENTS, EXACT_MASSES.tolist(), strict=True)) | {"D": ISOTOPES["H"][1][0]}
+_MASS_NUMBER = {symbol: round(mass, 0) for symbol, mass in _MASS.items()}
+_KNOWN_FORMULA = re.compile(rf"(?:(?:{'|'.join(_MASS)})\d*)+")
 
 
 def atoms_of(formula: str) -> list[tuple[str, int]]:
@@ -49,10 +51,10 @@ def atoms_of(formula: str) -> list[tuple[str, int]]:
 
 def mass_of(formula: str, nominal: bool = False) -> float | None:
     """The monoisotopic mass, or the sum of mass numbers; None unless the formula is plain and of known elements."""
-    atoms = atoms_of(formula)
-    if not atoms or _ELEMENT_COUNT.sub("", formula) or any(symbol not in _MASS for symbol, _ in atoms):
+    if not _KNOWN_FORMULA.fullmatch(formula):
         return None
-    return round(sum(round(_MASS[symbol], 0 if nominal else 9) * count for symbol, count in atoms), 6)
+    masses = _MASS_NUMBER if nominal else _MASS
+    return round(sum(masses[symbol] * int(count or 1) for symbol, count in _ELEMENT_COUNT.findall(formula)), 6)
 
 
 def cation_mz(counts: NDArray[np.integer]) -> NDArray[np.float64]:

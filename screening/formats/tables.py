@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import chain
 from typing import IO
 
 import pyarrow as pa
@@ -11,6 +12,7 @@ import pyarrow.compute as pc
 from screening.formats.arrays import text_array
 from screening.formats.output import Target, format_of, output
 from screening.formats.strings import TEXT, characters, concatenated, null_where, without_nan
+from screening.threads import overlapped
 
 BATCH_ROWS = 1 << 16
 
@@ -39,13 +41,15 @@ def write_table(
 
 
 def _write_delimited(tables: Iterator[pa.Table], stream: IO[bytes], separator: str) -> None:
-    for index, table in enumerate(tables):
-        if index == 0:
-            stream.write((separator.join(_cells(text_array(table.column_names)).to_pylist()) + "\n").encode())
-        for batch in filter(len, table.to_batches(BATCH_ROWS)):
-            *cells, last = map(_cells, batch.columns)
-            ends = concatenated(last, "\n", nulls="replace")
-            stream.write(characters(concatenated(*cells, ends, between=separator, nulls="replace")))
+    def lines(batch: pa.RecordBatch) -> pa.Array:
+        *cells, last = map(_cells, batch.columns)
+        return concatenated(*cells, concatenated(last, "\n", nulls="replace"), between=separator, nulls="replace")
+
+    if (first := next(tables, None)) is not None:
+        stream.write((separator.join(_cells(text_array(first.column_names)).to_pylist()) + "\n").encode())
+        batches = (batch for table in chain([first], tables) for batch in table.to_batches(BATCH_ROWS))
+        for text in overlapped(lines, filter(len, batches)):
+            stream.write(characters(text))
 
 
 def _cells(column: pa.Array) -> pa.Array:

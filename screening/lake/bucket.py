@@ -8,8 +8,9 @@ from typing import IO, Any
 
 from screening.errors import ScreeningError
 from screening.lake.lease import leased
-from screening.lake.store import Item, Result, Store, overlapped
-from screening.object_storage import address, open_object, reaching, request
+from screening.lake.store import Store
+from screening.object_storage import CONNECTIONS, address, open_object, reaching, request
+from screening.threads import Item, Result, overlapped
 
 # S3 has no folders, so this object shows that one was made.
 _MADE = ".folder"
@@ -95,4 +96,4 @@ class Bucket(Store):
         return leased(self)
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        return overlapped(function, items)
+        return overlapped(function, items, CONNECTIONS)

@@ -4,20 +4,18 @@ import fcntl
 import os
 import shutil
 from abc import ABC, abstractmethod
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import IO
 
 from screening.errors import ScreeningError
 from screening.lake import layout
-from screening.object_storage import CONNECTIONS, checked, is_url
+from screening.object_storage import checked, is_url
+from screening.threads import Item, Result
 
 Location = str | Path
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 class Store(ABC):
@@ -83,20 +81,6 @@ class Store(ABC):
 
     def busy(self) -> ScreeningError:
         return ScreeningError(f"Another run is writing {self.root}: wait for it, or stop it.")
-
-
-def overlapped(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Lazily and in order. Executor.map would take every item at once, and they may be a whole input's partitions."""
-    from concurrent.futures import Future, ThreadPoolExecutor
-
-    running: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(CONNECTIONS) as pool:
-        for item in items:
-            running.append(pool.submit(function, item))
-            if len(running) >= CONNECTIONS:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,9 @@ from screening.errors import ScreeningError
 from screening.lake import commits, layout, parquet, records, shards
 from screening.lake.catalog import Catalog
 from screening.lake.records import Batch, Counts, Manifest, ModelFiles
-from screening.lake.store import Location, Store, overlapped
+from screening.lake.store import Location, Store
+from screening.object_storage import CONNECTIONS
+from screening.threads import overlapped
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,7 @@ class Writer:
 
         partitions = _partitioned(map(digested, _partitioned(tables, partition_size)), partition_size)
         # Compressing and syncing need no interpreter lock, so they keep pace with the reading.
-        for key, checksum, length, schema in overlapped(staged, partitions):
+        for key, checksum, length, schema in overlapped(staged, partitions, CONNECTIONS):
             checksums[key] = checksum
             columns |= {field.name: str(field.type) for field in schema if field.name not in declared}
             rows += length

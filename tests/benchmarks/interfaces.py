@@ -17,6 +17,7 @@ PEAKS = "55:350+67:280+82:250+109:560+194:999"
 CAFFEINE = "Cn1cnc2c1c(=O)n(C)c(=O)n2C"
 STAGES = "ei,cims,cross-sections"
 SIZES = 1, 1_000, 100_000
+MOST_PREDICTED = 1_000  # `predict` is for a few molecules.
 
 
 def kinds():
@@ -30,7 +31,7 @@ def kinds():
 
 
 def sample(smiles, size):
-    """Spread over the list, which is repeated if it is too short. Nothing is remembered from one row to the next."""
+    """Spread over the list, which is repeated if it is too short."""
     step = max(len(smiles) // size, 1)
     return list(itertools.islice(itertools.cycle(smiles[step // 2 :: step]), size))
 
@@ -95,8 +96,8 @@ def timings(kind, smiles):
     ion = reader.table("cims", 0).to_pandas().query("reagent == 'Br-'").iloc[0]
     compound = reader.table("compounds", 0).to_pandas().set_index("row", drop=False).loc[ion.row]
     return {
-        "The command": {"`run`": run} | commands(path, smiles[:1000], ion.mz),
-        "Python": calls(path, smiles[:1000], ion.mz),
+        "The command": {"`run`": run} | commands(path, smiles[:MOST_PREDICTED], ion.mz),
+        "Python": calls(path, smiles[:MOST_PREDICTED], ion.mz),
         "The page": answers(path, compound, ion.mz),
     }
 
@@ -124,5 +125,5 @@ def main():
             [name, *(f"{time:.2g}" if time < 10 else f"{time:.0f}" for time in each[interface].values())]
             for name, each in found.items()
         ]
-        show(f"{interface}, in seconds; `predict` takes up to 1,000", ["compounds", *names], rows)
+        show(f"{interface}, in seconds", ["compounds", *names], rows)
     cold_starts(SCRATCH / "drug-like-100000")

@@ -1,6 +1,6 @@
 """Cross sections for a Boltzmann solver, as a file of their own."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,7 @@ from screening.formats.arrays import text_array
 from screening.formats.lxcat import comment_lines, ionization_blocks
 from screening.formats.output import output
 from screening.formats.strings import TEXT, characters, concatenated, grouped
+from screening.threads import overlapped
 from screening.version import __version__
 
 if TYPE_CHECKING:
@@ -30,16 +31,10 @@ see `screening export --merge-into`.
 
 
 def write_lxcat(pieces: Iterable["Results"], out: str | Path, form: str | None, overwrite: bool) -> int:
-    taken, count = set[str](), 0
+    count = 0
     with output(out, overwrite) as stream:
         stream.write(_HEADER.encode())
-        for batch in exported(pieces, form):
-            targets = []
-            for target, row in zip(*batch.compounds.select(["target", "row"]).to_pydict().values(), strict=True):
-                # A solver would add up the curves of two isomers that had one name.
-                targets.append(f"{target}_{row}" if target in taken else target)
-                taken.add(target)
-            blocks = blocks_of(batch, targets)
+        for blocks in overlapped(lambda named: blocks_of(*named), _with_targets(exported(pieces, form))):
             stream.write(characters(blocks))
             count += len(blocks)
         if not count:
@@ -47,6 +42,17 @@ def write_lxcat(pieces: Iterable["Results"], out: str | Path, form: str | None, 
                 "There are no such curves to write: run the cross-sections stage, or widen the choice."
             )
     return count
+
+
+def _with_targets(batches: Iterable[Batch]) -> Iterator[tuple[Batch, list[str]]]:
+    """A solver would add up the curves of two isomers that had one name."""
+    taken = set[str]()
+    for batch in batches:
+        targets = []
+        for target, row in zip(*batch.compounds.select(["target", "row"]).to_pydict().values(), strict=True):
+            targets.append(f"{target}_{row}" if target in taken else target)
+            taken.add(target)
+        yield batch, targets
 
 
 def blocks_of(batch: Batch, targets: list[str]) -> pa.Array:

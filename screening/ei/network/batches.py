@@ -1,12 +1,9 @@
 """Training examples, and the stream of batches made from them."""
 
 import os
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -19,11 +16,10 @@ from screening.chem.isotopes import PATTERN_WIDTH, fill_pattern
 from screening.ei.network.features import Features, conditions, featurise
 from screening.ei.network.plan import Shape
 from screening.formats.arrays import offsets
+from screening.threads import Item, Result, overlapped
 
 PATTERN = 16
-_MOST_THREADS = 6
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+_THREADS = min(os.cpu_count() or 1, 6)
 
 # The arrays that say which row of another level a row adds to. Padding adds to that level's last row.
 _ADDS_TO = {
@@ -88,18 +84,7 @@ def balanced_batches(rows: NDArray, sizes: NDArray, batch: int, random: np.rando
 
 def prefetch(make: Callable[[Item], Result], items: Iterable[Item], device: torch.device) -> Iterator[Result]:
     """`map`, kept a few items ahead by threads if the device leaves the processors free."""
-    if device.type == "cpu":
-        yield from map(make, items)
-        return
-    threads = min(os.cpu_count() or 1, _MOST_THREADS)
-    with ThreadPoolExecutor(threads) as pool:
-        pending: deque = deque()
-        for item in items:
-            pending.append(pool.submit(make, item))
-            if len(pending) > 2 * threads:
-                yield pending.popleft().result()
-        for future in pending:
-            yield future.result()
+    return map(make, items) if device.type == "cpu" else overlapped(make, items, _THREADS)
 
 
 @dataclass(frozen=True)

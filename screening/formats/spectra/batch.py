@@ -29,7 +29,8 @@ class Spectra:
         cells = np.flatnonzero(matrix != 0)
         width = matrix.shape[1]
         start = np.searchsorted(cells, np.arange(len(matrix) + 1) * width)
-        return cls(fields, start, (cells % width).astype(float), matrix.ravel()[cells].astype(float))
+        mz = cells - np.repeat(np.arange(len(matrix)) * width, np.diff(start))
+        return cls(fields, start, mz.astype(np.int16), matrix.ravel().take(cells))
 
     @classmethod
     def concat(cls, batches: Iterable[Self]) -> Self:

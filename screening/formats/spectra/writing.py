@@ -12,6 +12,7 @@ from screening.formats.output import Target, format_of, output
 from screening.formats.spectra.batch import Spectra
 from screening.formats.spectra.layouts import LAYOUTS, MSL, Layout
 from screening.formats.strings import TEXT, characters, concatenated, grouped, without_nan
+from screening.threads import overlapped
 
 _MASS_DECIMALS = 6
 _SMALL_WHOLE = 10_000  # nominal masses and stored intensities are below this
@@ -40,9 +41,9 @@ def write_spectra(
     layout = LAYOUTS[format_of(target, LAYOUTS, format)]
     count = 0
     with output(target, overwrite) as stream:
-        for spectra in filter(len, batches):
-            stream.write(characters(_records(spectra, layout)))
-            count += len(spectra)
+        for records in overlapped(lambda spectra: _records(spectra, layout), filter(len, batches)):
+            stream.write(characters(records))
+            count += len(records)
     return count
 
 
@@ -72,14 +73,14 @@ def _peaks(start: np.ndarray, mz: np.ndarray, intensity: np.ndarray, layout: Lay
     masses, mass_codes = _spellings(mz, _MASS_DECIMALS)
     heights, height_codes = _spellings(intensity)
     words = pa.concat_arrays([concatenated(before, masses, between), concatenated(heights, after)])
-    codes = np.column_stack([mass_codes, height_codes + len(masses)]).ravel()
+    codes = np.stack([mass_codes, height_codes + np.int32(len(masses))], axis=1).ravel()
     return grouped(words.take(codes), 2 * start)
 
 
 def _spellings(numbers: np.ndarray, decimals: int | None = None) -> tuple[pa.Array, np.ndarray]:
     if len(numbers) and numbers.min() >= 0 and numbers.max() < _SMALL_WHOLE:
-        whole = numbers.astype(np.int32)
-        if (whole == numbers).all():
+        whole = numbers.astype(np.int16, copy=False)
+        if numbers.dtype.kind != "f" or (whole == numbers).all():
             return pa.array(np.arange(whole.max() + 1)).cast(TEXT), whole
     encoded = pa.array(numbers if decimals is None else numbers.round(decimals)).dictionary_encode()
     return _plain_numbers(encoded.dictionary), encoded.indices.to_numpy()
