@@ -10,7 +10,8 @@ MAX_RECORD = 1 << 24  # characters
 
 MOLBLOCK_END = re.compile(r"\nM  END *\n")
 _RECORD_END = re.compile(r"\n\$\$\$\$[ \t]*(?=\n)")
-_FIELD = re.compile(r"\n>[^<\n]*+<(.+)>.*+((?:\n(?!>[^<\n]*+<.+>).*+)*+)")
+# A value ends at the next header, which after an empty line need have no name.
+_FIELD = re.compile(r"\n>[^<\n]*+<(.+)>.*+((?:\n(?!>[^<\n]*+<.+>| *\n>).*+)*+)")
 _COUNTS = re.compile(r"^.*V[23]000 *$", re.MULTILINE)
 _NO_ATOMS = re.compile(r"\n  0  0.*\nM  END|\nM  V30 COUNTS 0 ")
 

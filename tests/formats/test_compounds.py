@@ -79,6 +79,7 @@ def test_one_table_however_it_is_saved(saved, name, text):
         ("CO [C-]#[O+]\nNO [N]=O\nC2 CC\n", [("CO", "[C-]#[O+]"), ("NO", "[N]=O"), ("C2", "CC")]),
         ("oops first\nCCO second\n", [("first", "oops"), ("second", "CCO")]),
         ("CCO compound\nCCN name\n", [("compound", "CCO"), ("name", "CCN")]),
+        ("CCO |$the end;;$| ethanol\n", [("ethanol", "CCO |$the end;;$|")]),
         ("C[CH2] |^1:1| ethyl radical\n", [("ethyl radical", "C[CH2] |^1:1|")]),
         ("#1 CCO\n#2 oops\n", [("#1", "CCO"), ("#2", "oops")]),
         (f"{ETHANOL_INCHI}\n", [(None, ETHANOL_INCHI)]),
@@ -256,3 +257,9 @@ def test_public_lists(data, name, count):
     assert (len(structures), structures.null_count) == (count, 0)
     parse = Chem.MolFromMolBlock if name.endswith(".sdf") else Chem.MolFromSmiles
     assert parse(structures[-1].as_py(), sanitize=False).GetNumAtoms() > 0
+
+
+def test_an_sdf_field_without_a_name_stays_out_of_the_one_before(tmp_path):
+    fields = "> <ID>\nE1\n\n> DT12 55\n78.4\n\n> <purity>\n>99%\n\n$$$$\n"
+    (path := tmp_path / "one.sdf").write_text(Chem.MolToMolBlock(Chem.MolFromSmiles("CCO")) + fields)
+    assert read(path).select(["id", "purity"]).to_pylist() == [{"id": "E1", "purity": ">99%"}]

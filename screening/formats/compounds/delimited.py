@@ -12,7 +12,7 @@ from screening.formats.compounds.columns import SAMPLE_ROWS, Wanted
 from screening.formats.compounds.rows import Row, find_header, structure_weights
 from screening.formats.text import broken
 
-_CXSMILES = re.compile(r" (?=\|\S*\|(?:\s|$))")
+_CXSMILES = re.compile(r" \|(?:\$[^$|]*\$|[^\s|$])*+\|(?=\s|$)")  # Labels, between dollar signs, may hold spaces.
 _REMARK = re.compile(r"# +[A-Za-z]")
 
 Splitter = Callable[[Iterable[str]], Iterator[Row]]
@@ -85,6 +85,7 @@ def _spaced_layout(sample: list[str], wanted: Wanted) -> tuple[int, Splitter]:
 def _spaced(lines: Iterable[str], splits: int, split: Callable[[str, None, int], list[str]]) -> Iterator[Row]:
     for line in lines:
         if "|" in line:  # the extension of a CXSMILES belongs to the structure
-            yield [cell.replace("\0", " ") for cell in split(_CXSMILES.sub("\0", line), None, splits)]
+            joined = _CXSMILES.sub(lambda extension: extension[0].replace(" ", "\0"), line)
+            yield [cell.replace("\0", " ") for cell in split(joined, None, splits)]
         else:
             yield split(line, None, splits)
