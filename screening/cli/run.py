@@ -47,6 +47,7 @@ def run(inputs: tuple[str, ...], **settings: Any) -> None:
     spare_pandas()
     for stop in signal.SIGINT, signal.SIGTERM:
         signal.signal(stop, _interrupt_once)
+    sys.unraisablehook = _listen_again
     try:
         lake = screening.run([name if name == "-" or is_url(name) else Path(name) for name in inputs], **settings)
     except KeyboardInterrupt:
@@ -59,3 +60,11 @@ def _interrupt_once(*_: object) -> None:
     """A second Ctrl-C would break into the closing of the cluster, which takes seconds at most."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     raise KeyboardInterrupt
+
+
+def _listen_again(lost: Any) -> None:
+    """An interrupt that meets a finaliser is lost, and must not leave the run deaf to the next."""
+    if lost.exc_type is KeyboardInterrupt:
+        signal.signal(signal.SIGINT, _interrupt_once)
+    else:
+        sys.__unraisablehook__(lost)

@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from contextlib import suppress
 
 import click
@@ -24,8 +25,15 @@ def serve(lake: str, port: int, no_browser: bool) -> None:
     from screening.api.lake import Lake
     from screening.report.page.server import serving, warm_up
 
+    stopped = False
+
+    def interrupt(*_: object) -> None:
+        nonlocal stopped
+        stopped = True  # The exception is lost if it meets a finaliser, or a callback of numba's.
+        raise KeyboardInterrupt
+
     for stop in signal.SIGINT, signal.SIGTERM:  # A shell's background job would ignore the first.
-        signal.signal(stop, signal.default_int_handler)
+        signal.signal(stop, interrupt)
     opened = Lake(lake)
     with serving(opened, port) as address, tempfile.TemporaryDirectory() as private, suppress(KeyboardInterrupt):
         print(address, flush=True)
@@ -37,4 +45,5 @@ def serve(lake: str, port: int, no_browser: bool) -> None:
             way_in.write_text(f'<!doctype html><meta http-equiv="refresh" content="0; url={address}">')
             threading.Thread(target=webbrowser.open, args=[way_in.as_uri()], daemon=True).start()
         warm_up(opened)
-        threading.Event().wait()
+        while not stopped:
+            time.sleep(0.2)

@@ -86,3 +86,17 @@ def test_quick_commands_import_nothing_heavy(demo_lake, arguments):
     imported = {line.rpartition("|")[2].strip() for line in lines}
     assert "click" in imported
     assert not imported & {"numpy", "pyarrow", "pandas", "torch", "dask", "rdkit", "pydantic", "rich"}
+
+
+def test_a_run_hears_ctrl_c_after_one_was_lost_in_a_finaliser():
+    script = """
+import signal, screening, screening.cli
+
+class Unlucky:
+    def __del__(self):
+        signal.raise_signal(signal.SIGINT)
+
+screening.run = lambda *_, **__: (Unlucky() and None, signal.raise_signal(signal.SIGINT))
+screening.cli.main()
+"""
+    assert subprocess.run([sys.executable, "-c", script, "run", "x.smi"], capture_output=True).returncode == 130
