@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from statistics import median
 
 from rdkit import Chem, rdBase
 from rdkit.Chem.rdMolDescriptors import CalcExactMolWt
@@ -36,13 +37,16 @@ def contenders(path):
     }
 
 
-def compare(name, smiles, labels):
+def compare(name, smiles, labels, repeated=()):
+    """The `repeated` take three turns, and their medians count, since a machine's speed drifts over minutes."""
     for label, command in contenders(smiles_file("warm-up", smiles_of("qm9", 300))).items():
         if label in labels and label not in WARM:  # Fills numba's cache.
             seconds(*command())
             WARM.add(label)
-    commands = contenders(smiles_file("compounds", smiles))
-    times = {label: seconds(*commands[label]()) for label in labels}
+    path, turns = smiles_file("compounds", smiles), {label: [] for label in labels}
+    for label in *repeated, *labels, *repeated:
+        turns[label].append(seconds(*contenders(path)[label]()))
+    times = {label: median(each) for label, each in turns.items()}
 
     def remark(label):
         if label in (CIMS, CROSS_SECTIONS):
@@ -52,9 +56,15 @@ def compare(name, smiles, labels):
 
     show(
         f"{name}: {len(smiles):,} molecules, {CORES} cores",
-        ["", "seconds", "molecules/s", "RDKit floors", ""],
+        ["", "seconds", "each turn", "RDKit floors", ""],
         [
-            [label, f"{time:.1f}", f"{len(smiles) / time:,.0f}", f"{time / times[FLOOR]:.2f}", remark(label)]
+            [
+                label,
+                f"{time:.1f}",
+                ", ".join(f"{each:.1f}" for each in turns[label]),
+                f"{time / times[FLOOR]:.2f}",
+                remark(label),
+            ]
             for label, time in times.items()
         ],
     )
@@ -62,7 +72,7 @@ def compare(name, smiles, labels):
 
 def main():
     labels = [FLOOR, BASELINE, EI, CIMS, CROSS_SECTIONS, WHOLE_BASELINE, WHOLE]
-    compare("all of pubchem", smiles_of("pubchem"), labels)
+    compare("all of pubchem", smiles_of("pubchem"), labels, repeated=[FLOOR, WHOLE, WHOLE_BASELINE])
 
 
 def light():
